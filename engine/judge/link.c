@@ -193,6 +193,7 @@ int link_order(struct trial *trial, enum order order, double *elapsed) {
         return -1;
 
     trial->warm |= order == ORDER_SOLVE;
+    trial->last_call_ns = order == ORDER_SOLVE ? (int64_t)taken : trial->last_call_ns;
     trial->spent_ns += trial->loaded ? (int64_t)taken : 0;
     if (elapsed)
         *elapsed = taken;

@@ -7,6 +7,8 @@
 #include "engine/judge/returns.h"
 #include "engine/kit/kit.h"
 
+#define SHORT_CALL_NS (3 * MILLISECOND)
+
 void round_set_shape(struct trial *trial, int shape) {
     trial->shape = &trial->shapes[shape];
     arena_set_shape(&trial->arena, trial->shape);
@@ -96,6 +98,15 @@ static void record_pass(struct trial *trial, enum check check, const struct evid
     trial->rounds[CHECK_LIBRARY] += trial->host->settings.sandbox && !trial->python;
 }
 
+// While the judge checks a round, the host's caches forget the interpreter, which costs the next call tens of
+// microseconds. So a short kernel is first called on the last round's inputs. That tells it nothing, since
+// all else follows: the new inputs, the poison and the cold cache.
+static int warm_interpreter(struct trial *trial) {
+    if (!trial->python || !trial->host->kind->gpu || !trial->warm || trial->last_call_ns > SHORT_CALL_NS)
+        return 0;
+    return link_order(trial, ORDER_SOLVE, NULL) ? -1 : returns_read(trial);
+}
+
 int round_play(struct trial *trial, struct round round) {
     struct evidence evidence;
     // The runner sees the patterns, so they come from a hash of the key and not from the key itself.
@@ -104,7 +115,8 @@ int round_play(struct trial *trial, struct round round) {
     if (oracle_generate(trial, false, round.inputs, NO_REGION) || host_wait(trial->host, &trial->reason))
         return -1;
     phases_enter(PHASE_ROUNDS);
-    if (exchange(trial, round.traced ? ORDER_TRACE : ORDER_SOLVE, patterns, &round))
+    if (warm_interpreter(trial) ||
+        exchange(trial, round.traced ? ORDER_TRACE : ORDER_SOLVE, patterns, &round))
         return -1;
     phases_enter(PHASE_COMPARISON);
     if (oracle_examine(trial, true, &evidence) || diagnosis_judge(trial, &round, &evidence))
