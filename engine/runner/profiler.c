@@ -94,6 +94,9 @@ void profiler_begin(void) {
     tracing = !lack && runner.backend != &cpu_backend;
     if (lack)
         runner_note_profile(lack);
+    if (tracing) // what ran since the last watched call: prepare, and the judge's priming
+        cupti.cuptiActivityFlushAll(CUPTI_FORCED);
+    runner.control->profile.count = 0;
     page_faults = count_page_faults();
     cpu_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     wall_ns = read_clock(CLOCK_MONOTONIC);

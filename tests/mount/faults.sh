@@ -51,6 +51,7 @@ test_faults_on_the_device() {
     [[ $device != cpu ]] || skip "this needs a GPU"
     mount_here --limit first-call=2,call=1
     faulty "crash: run: *@(illegal memory access|SIGABRT)*" "poke<<<1, 1>>>((int *)8);" "__global__ void poke(int *at) { *at = 1; }"
+    [[ $device != cuda* ]] || expect "$(cat mnt/tally/log)" "*@(sanitizer? at poke* in bad.$suffix:11|With compute-sanitizer)*"
     faulty "crash: run: *a launch or another @(CUDA|HIP) call failed: invalid*" "idle<<<1, 4096>>>();" "__global__ void idle() {}"
     faulty "timeout: run: *within 2 s*" "hang<<<1, 1>>>((int *)p->workspace);" "__global__ void hang(volatile int *at) { while (!*at) {} }"
     still_works

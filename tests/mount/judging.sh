@@ -59,4 +59,11 @@ test_the_clock_sees_a_known_duration() {
     expect "$(json mnt/spin/result.json checks.4.{name,status})" "clock $([[ $device == hip* ]] && echo '@(pass|unverified)' || echo pass)"
 }
 
+test_the_profile_shows_the_calls_own_launches_alone() {
+    [[ $device == cuda* ]] || skip "this needs an NVIDIA GPU"
+    mount_here
+    sed 's/spin/wait_a_while/g' "$(starter spin)" >"mnt/spin/submit/benchmark/k.$suffix"
+    expect "$(grep -cE '100% +1 +1 +32 .*wait_a_while' mnt/spin/profile) $(grep -c ' spin$' mnt/spin/profile)" "3 0"
+}
+
 run_tests "$@"

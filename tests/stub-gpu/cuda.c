@@ -164,6 +164,10 @@ IDLE(cuStreamCreate)
 IDLE(cuModuleLoadData)
 IDLE(cuModuleGetFunction)
 
+void stub_launch(const char *name, int start_us, int end_us, int blocks, int threads, int registers,
+                 int shared);
+
 int cuLaunchKernel(void) {
+    stub_launch("spin", 0, 1, 1, 1, 16, 0);
     return launch_empty_kernel();
 }
