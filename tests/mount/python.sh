@@ -156,7 +156,7 @@ test_without_pytorch_the_remedy_is_given() {
     python3 -m venv --without-pip bare || skip "python3 cannot make a virtual environment"
     PYTHONPATH="" mount_here --python bare
     expect "$(judge tally a.py <<<'def solve(p): pass')" "rejected: input: *bare/bin/python3 -m pip install torch*--python"
-    expect "$(ls mnt/softmax/starter)" "kernel.$suffix"
+    [[ -e mnt/softmax/starter/kernel.$suffix && ! -e mnt/softmax/starter/kernel.py ]]
     refuses 2 "*--python: 'nowhere' is neither*" evaluate tally a.py --python nowhere
 }
 
