@@ -19,7 +19,9 @@ struct options {
 };
 
 struct command {
-    const char *name, *operands, *summary;
+    const char *name; // one word, or two as in "group verb"
+    const char *operands;
+    const char *summary; // lines after the first show only in its own help
     int operand_count;
     const char *accepted; // the keys of its options, in the table of options.c
     int (*run)(struct options *options);

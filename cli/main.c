@@ -1,16 +1,19 @@
 #include "cli/cli.h"
 
+#include "cli/version.h"
 #include "engine/job/launcher.h"
 #include "engine/judge/judge.h"
 #include "fs/announcer.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct command commands[] = {
     {"mount", "DIR", "serve the problems as a filesystem", 1, "spdLJylknfo", command_mount},
     {"unmount", "DIR", "stop serving; unfinished jobs resume at the next mount", 1, "", command_unmount},
     {"eval", "PROBLEM FILE", "judge one kernel, with no mount", 2, "mdLrjRcMAOTpylkn", command_eval},
-    {"popcorn", "MODE CASE-FILE SUBMISSION", "take the place of GPU MODE's eval.py", 3, "Pdpylkn",
+    {"popcorn", "MODE CASE-FILE FILE",
+     "take the place of GPU MODE's eval.py\nMODE is test, benchmark or leaderboard", 3, "Pdpylkn",
      command_popcorn},
     {"report", "", "show the table of views from a state directory, with no mount", 0, "sFjC",
      command_report},
@@ -22,11 +25,25 @@ int complain(int status, const struct error *error) {
     return status;
 }
 
-static void list_commands(FILE *out) {
-    fputs("usage: kernalinfs COMMAND [OPTIONS]\n\n", out);
-    for (const struct command *command = commands; command < commands + COUNT(commands); command++)
-        fprintf(out, "  %-8s %-26s %s\n", command->name, command->operands, command->summary);
-    fputs("\nkernalinfs COMMAND --help lists its options.\n", out);
+// `group` is the first word of some commands' names and a space, or "" for all commands.
+static void list_commands(const char *group, FILE *out) {
+    fprintf(out, "usage: kernalinfs %sCOMMAND [OPTIONS]\n\n", group);
+    for (const struct command *command = commands; command < commands + COUNT(commands); command++) {
+        SCOPED_FREE char *form = format("%s %s", command->name, command->operands);
+        if (starts_with(command->name, group))
+            fprintf(out, "  %-29s  %.*s\n", form, (int)strcspn(command->summary, "\n"), command->summary);
+    }
+    fprintf(out, "\nkernalinfs %sCOMMAND --help lists its options.\n", group);
+    if (!group[0])
+        fputs("kernalinfs --version prints the version.\n", out);
+}
+
+static int answer_no_command(const char *group, const char *word) {
+    bool asked = same(word, "--help") || same(word, "-h") || same(word, "help");
+    if (!asked && word[0])
+        fprintf(stderr, "kernalinfs: unknown command '%s%s'\n", group, word);
+    list_commands(group, asked ? stdout : stderr);
+    return asked ? 0 : EXIT_USAGE;
 }
 
 static int run(const struct command *command, int argc, char **argv) {
@@ -40,6 +57,22 @@ static int run(const struct command *command, int argc, char **argv) {
     return status;
 }
 
+static int dispatch(const char *first, int argc, char **argv) {
+    const char *second = argc > 2 ? argv[2] : "";
+    SCOPED_FREE char *group = format("%s ", first);
+    bool grouped = false;
+    for (const struct command *command = commands; command < commands + COUNT(commands); command++) {
+        if (same(command->name, first))
+            return run(command, argc - 1, argv + 1);
+        if (!starts_with(command->name, group))
+            continue;
+        if (same(command->name + strlen(group), second))
+            return run(command, argc - 2, argv + 2);
+        grouped = true;
+    }
+    return grouped ? answer_no_command(group, second) : answer_no_command("", first);
+}
+
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     if (same(name, "judge")) // these three are started by the other commands, not by people
@@ -48,12 +81,7 @@ int main(int argc, char **argv) {
         return launcher_main(argv[2]);
     if (same(name, "announce"))
         return announcer_main();
-    for (const struct command *command = commands; command < commands + COUNT(commands); command++)
-        if (same(name, command->name))
-            return run(command, argc - 1, argv + 1);
-    bool asked = same(name, "--help") || same(name, "-h") || same(name, "help");
-    if (!asked && name[0])
-        fprintf(stderr, "kernalinfs: unknown command '%s'\n", name);
-    list_commands(asked ? stdout : stderr);
-    return asked ? 0 : EXIT_USAGE;
+    if (same(name, "--version"))
+        return puts("kernalinfs " VERSION) < 0;
+    return dispatch(name, argc, argv);
 }

@@ -11,13 +11,15 @@
 #include <unistd.h>
 
 #define SHORT_OPTIONS ":fo:h"
-enum { MAX_JOBS = 256 };
+enum { MAX_JOBS = 256, HELP_INDENT = 24, HELP_WIDTH = 80 };
 
+// packaging/completion.bash reads the help: it goes by a value's name, and by a meaning that is "a, b or c".
 static const struct {
     char key;
     const char *name, *value, *meaning;
 } table[] = {
-    {'s', "state", "DIR", "where runs are kept (default $XDG_STATE_HOME/kernalinfs)"},
+    {'s', "state", "DIR",
+     "where runs are kept (default $XDG_STATE_HOME/kernalinfs, or ~/.local/state/kernalinfs)"},
     {'m', "mode", "MODE", "full (default), test, benchmark or leaderboard"},
     {'d', "device", "D", "auto (default), cpu, cuda[:N,...] or hip[:N,...]"},
     {'L', "launcher", "COMMAND", "start each judge through COMMAND, such as 'srun --gres=gpu:1'"},
@@ -30,28 +32,46 @@ static const struct {
     {'C', "csv", NULL, "print CSV"},
     {'c', "cases", "FILE", "score the shapes in FILE, one a line as in 'M: 64; N: 64; K: 128'; never ranked"},
     {'M', "metrics-out", "FILE", "write frontier_eval's metrics; a kernel's fault then exits 0"},
-    {'A', "artifacts-out", "FILE", "write frontier_eval's artifacts; likewise"},
+    {'A', "artifacts-out", "FILE", "write frontier_eval's artifacts; a kernel's fault then exits 0"},
     {'O', "compile-only", NULL, "only build, and list each kernel's registers, spills and shared memory"},
     {'T', "target", "ARCH", "with --compile-only, build for gfx942, sm_90a or the like; this needs no GPU"},
-    {'P', "problem", "NAME", "the problem, if the names in CASE-FILE fit more than one"},
+    {'P', "problem", "PROBLEM", "the problem, if the names in CASE-FILE fit more than one"},
     {'y', "python", "PATH", "the interpreter or virtual environment for .py kernels (default python3)"},
     {'p', "problems", "DIR", "also offer the problems in DIR; may be repeated"},
     {'l', "limit", "NAME=N,...",
-     "build, first-call, call, total, silence (s); memory, disk, output (MiB); tasks;\n"
-     "                       for each view: queue, files, kept-runs; space, kept-space (MiB)"},
+     "build, first-call, call, total, silence (s); memory, disk, output (MiB); tasks; "
+     "for each view: queue, files, kept-runs; space, kept-space (MiB)"},
     {'k', "peaks", "NAME=N,...", "the device's roofs: bandwidth (GB/s); fp32, tf32, bf16, fp8 (TFLOP/s)"},
     {'n', "no-sandbox", NULL, "run kernels with this user's rights; only for kernels that you trust"},
     {'f', "foreground", NULL, "do not become a daemon (also -f)"},
     {'o', "option", "OPT", "a FUSE mount option, such as allow_other (also -o)"},
-    {'h', "help", NULL, "show this"},
+    {'h', "help", NULL, "show this (also -h)"},
 };
 
+static char *usage_of(const struct command *command) {
+    return format("usage: kernalinfs %s %s%s[OPTIONS]", command->name, command->operands,
+                  command->operands[0] ? " " : "");
+}
+
+static void describe_option(const char *form, const char *meaning) {
+    int column = printf("  %-*s", HELP_INDENT - 3, form);
+    for (const char *word = meaning; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (column + 1 + length > HELP_WIDTH)
+            column = printf("\n%*s", HELP_INDENT - 1, "") - 1;
+        column += printf(" %.*s", length, word);
+        word += length;
+    }
+    putchar('\n');
+}
+
 void options_describe(const struct command *command) {
-    printf("usage: kernalinfs %s %s [OPTIONS]\n%s\n\n", command->name, command->operands, command->summary);
+    SCOPED_FREE char *usage = usage_of(command);
+    printf("%s\n%s\n\n", usage, command->summary);
     for (size_t i = 0; i < COUNT(table); i++) {
         SCOPED_FREE char *form = format("--%s %s", table[i].name, table[i].value ? table[i].value : "");
-        if (strchr(command->accepted, table[i].key))
-            printf("  %-20s %s\n", form, table[i].meaning);
+        if (table[i].key == 'h' || strchr(command->accepted, table[i].key))
+            describe_option(form, table[i].meaning);
     }
 }
 
@@ -184,9 +204,8 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
     if (options->settings.target[0] && !options->compile_only)
         return FAIL(error, "--target needs --compile-only");
     options->operands = argv + optind;
-    if (argc - optind != command->operand_count)
-        return FAIL(error, "usage: kernalinfs %s %s [OPTIONS]", command->name, command->operands);
-    return 0;
+    SCOPED_FREE char *usage = usage_of(command);
+    return argc - optind == command->operand_count ? 0 : FAIL(error, "%s", usage);
 }
 
 int options_load_catalog(struct options *options, struct catalog *catalog, struct error *error) {
