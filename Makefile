@@ -17,7 +17,9 @@ SANITIZE = $(if $(filter build-sanitize,$(BUILD)),$(SANITIZERS))
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(1))
 
-all: $(BUILD)/kernalinfs $(BUILD)/kernalinfs-warden $(BUILD)/kernalinfs-runner $(BUILD)/kernalinfs-runner.so
+PROGRAMS = $(BUILD)/kernalinfs $(BUILD)/kernalinfs-warden $(BUILD)/kernalinfs-runner $(BUILD)/kernalinfs-runner.so
+
+all: $(PROGRAMS)
 
 $(BUILD)/kernalinfs: $(call objects,$(MAIN) $(ENGINE),objects)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -54,12 +56,14 @@ $(BUILD)/boxed/%.o: %.c Makefile
 
 -include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
+include packaging/install.mk
+
 tools: all $(TOOLS) $(UNITS)
 
 ANY_DEVICE = $(addprefix tests/mount/,problems.sh judging.sh faults.sh sandbox.sh)
 # These need what `scripts/setup --test` installs. The longest comes first.
 WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,hip.sh writers.sh readers.sh examples.sh python.sh evaluators.sh \
-	slurm.sh turnaround.sh measuring.sh)
+	slurm.sh turnaround.sh measuring.sh installing.sh)
 PLAIN = $(filter-out $(WITH_TOOLS),$(wildcard tests/mount/*.sh)) $(UNITS)
 TESTS = $(PLAIN) $(WITH_TOOLS)
 

@@ -10,6 +10,8 @@ set -euo pipefail
 directory=$1 jobs=$2
 shift 2
 (($#)) || set -- --gres=gpu:1 --cpus-per-task=4
+program=$(dirname "$0")/../build/kernalinfs
+[[ -x $program ]] || program=kernalinfs
 
-exec "${KERNALINFS:-$(dirname "$0")/../build/kernalinfs}" mount "$directory" --device "${DEVICE:-auto}" --jobs "$jobs" \
+exec "${KERNALINFS:-$program}" mount "$directory" --device "${DEVICE:-auto}" --jobs "$jobs" \
     --launcher "srun --job-name=kernalinfs --nodes=1 --ntasks=1 ${*@Q}"

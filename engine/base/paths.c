@@ -20,9 +20,13 @@ char *paths_program(const char *name) {
     return format("%s/%s", directory, name);
 }
 
+// Installed data is kept in share/, since a sandbox shows the bin/, lib/ and libexec/ of a prefix. It can
+// hide this copy's problems there, but not those of another copy on the same host.
 char *paths_data(const char *relative) {
     SCOPED_FREE char *directory = own_directory();
     SCOPED_FREE char *top = path_parent(directory);
+    if (same(path_name(top), "libexec") && same(path_name(directory), "kernalinfs"))
+        return format("%.*sshare/kernalinfs/%s", (int)(path_name(top) - top), top, relative);
     return format("%s/%s", top, relative);
 }
 

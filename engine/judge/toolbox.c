@@ -22,7 +22,7 @@ static char *prefix_of(const char *program) {
     return path_parent(directory);
 }
 
-// Only a prefix's own folders: it may be a home directory.
+// Only a prefix's own folders: it may be a home directory, and its share/ may hold installed problems.
 static void show_prefix(const char *prefix, struct sandbox_plan *plan) {
     device_show_matches(plan, sandbox_show, prefix,
                         "{bin,sbin,lib,lib64,libexec,include,nvvm,amdgcn,llvm,share/"

@@ -172,8 +172,9 @@ static bool setting_is(const char *path, char value) {
 
 const char *bubblewrap_advice(void) {
     if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", '1'))
-        return "AppArmor restricts user namespaces: run scripts/setup, which allows them for bwrap alone, or "
-               "sysctl kernel.apparmor_restrict_unprivileged_userns=0";
+        return "AppArmor restricts user namespaces: run scripts/setup, which allows them for bwrap alone "
+               "(with no clone, see man kernalinfs), or sysctl "
+               "kernel.apparmor_restrict_unprivileged_userns=0";
     if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", '0'))
         return "allow user namespaces: sysctl kernel.unprivileged_userns_clone=1";
     if (setting_is("/proc/sys/user/max_user_namespaces", '0'))
