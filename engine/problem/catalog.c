@@ -2,83 +2,90 @@
 
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
-#include "engine/problem/header.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static void entry_free(struct catalog_entry *entry) {
-    free(entry->name);
-    problem_free(&entry->problem);
-    text_free(&entry->json);
-    text_free(&entry->code);
-    text_free(&entry->statement);
-    text_free(&entry->header);
-    text_free(&entry->binding);
-    cJSON_Delete(entry->starters);
+static void add_secret(const char *path, struct words *secrets) {
+    SCOPED_FREE char *real = realpath(path, NULL);
+    for (size_t i = 0; real && i < secrets->count; i++)
+        if (path_within(real, secrets->items[i]))
+            return;
+    if (real)
+        words_add(secrets, real);
 }
 
-static int read_part(const char *folder, const char *name, struct text *out, struct error *error) {
-    SCOPED_FREE char *path = format("%s/%s", folder, name);
-    int status = file_read(path, 4 * MIB, out);
-    return status ? FAIL(error, "cannot read %s: %s", name, strerror(-status)) : 0;
-}
-
-static int read_binding(struct catalog_entry *entry, const char *folder, struct error *error) {
-    SCOPED_FREE char *path = format("%s/binding.py", folder);
-    return access(path, F_OK) ? 0 : read_part(folder, "binding.py", &entry->binding, error);
-}
-
-static int read_starters(struct catalog_entry *entry, const char *folder, struct error *error) {
-    SCOPED_FREE char *starters = format("%s/starter", folder);
-    SCOPED_WORDS names = {0};
-    directory_list(starters, &names); // a problem may have none
-    entry->starters = cJSON_CreateObject();
-    for (size_t i = 0; i < names.count; i++) {
-        SCOPED_TEXT source = {0};
-        if (!starts_with(names.items[i], "kernel."))
+// A stray link to something that is no problem, such as /usr, must not hide that from every kernel.
+void catalog_add_secrets(const char *folder, struct words *secrets) {
+    static const char *const answers[] = {"problem.c", "reference.py"};
+    for (size_t i = 0; i < COUNT(answers); i++) {
+        SCOPED_FREE char *path = format("%s/%s", folder, answers[i]);
+        if (access(path, F_OK))
             continue;
-        if (read_part(starters, names.items[i], &source, error))
-            return -1;
-        json_set_string(entry->starters, names.items[i], source.data);
+        add_secret(folder, secrets);
+        add_secret(path, secrets);
     }
-    return 0;
 }
 
-static int read_entry(struct catalog_entry *entry, const char *folder, struct error *error) {
-    static const char *const taken[] = {"README", "board", "board.json", "status", "runs.jsonl"};
-    if (find_name(entry->name, taken, COUNT(taken)) >= 0)
-        return FAIL(error, "the name belongs to a file in the mount's root");
-    if (read_part(folder, "problem.json", &entry->json, error) ||
-        problem_parse(&entry->problem, entry->json.data, error) ||
-        read_part(folder, "problem.c", &entry->code, error) ||
-        read_part(folder, "statement.md", &entry->statement, error) || read_starters(entry, folder, error) ||
-        read_binding(entry, folder, error) || header_for_kernels(&entry->problem, &entry->header, error))
-        return -1;
-    SCOPED_TEXT deciding = {0};
-    json_print(entry->problem.json, false, &deciding);
-    text_printf(&deciding, "%s%s", entry->code.data, text_string(&entry->binding));
-    sha256_hex(deciding.data, deciding.size, entry->version);
-    entry->version[16] = '\0';
-    return 0;
+static int find_complaint(const struct catalog *catalog, const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = 0; i < catalog->complaints.count; i++) {
+        const char *complaint = catalog->complaints.items[i];
+        if (starts_with(complaint, name) &&
+            (complaint[length] == '/' || starts_with(complaint + length, ": ")))
+            return (int)i;
+    }
+    return -1;
 }
 
-static void insert(struct catalog *catalog, const struct catalog_entry *entry) {
+// Returns the place that the name has among the entries.
+static size_t forget(struct catalog *catalog, const char *name) {
+    struct words *complaints = &catalog->complaints;
+    int complaint = find_complaint(catalog, name);
     size_t at = 0;
-    while (at < catalog->count && strcmp(catalog->entries[at].name, entry->name) < 0)
-        at++;
-    if (at < catalog->count && same(catalog->entries[at].name, entry->name)) {
-        entry_free(&catalog->entries[at]);
-    } else {
-        catalog->entries = reallocate(catalog->entries, catalog->count + 1, sizeof *entry);
-        memmove(catalog->entries + at + 1, catalog->entries + at, (catalog->count++ - at) * sizeof *entry);
+    if (complaint >= 0) {
+        free(complaints->items[complaint]);
+        memmove(complaints->items + complaint, complaints->items + complaint + 1,
+                (complaints->count-- - (size_t)complaint) * sizeof(char *));
     }
-    catalog->entries[at] = *entry;
+    while (at < catalog->count && strcmp(catalog->entries[at].name, name) < 0)
+        at++;
+    if (at < catalog->count && same(catalog->entries[at].name, name)) {
+        catalog_entry_free(&catalog->entries[at]);
+        memmove(catalog->entries + at, catalog->entries + at + 1,
+                (--catalog->count - at) * sizeof *catalog->entries);
+    }
+    return at;
 }
 
-static int load_folder(struct catalog *catalog, const char *given, struct error *error) {
+static const struct catalog_entry *add(struct catalog *catalog, const char *name, const char *folder,
+                                       struct error *error) {
+    struct catalog_entry entry;
+    size_t at = forget(catalog, name);
+    catalog_add_secrets(folder, &catalog->folders);
+    if (catalog_entry_read(&entry, name, folder, error)) {
+        words_add(&catalog->complaints, error->text);
+        return NULL;
+    }
+    catalog->entries = reallocate(catalog->entries, catalog->count + 1, sizeof entry);
+    memmove(catalog->entries + at + 1, catalog->entries + at, (catalog->count++ - at) * sizeof entry);
+    catalog->entries[at] = entry;
+    return &catalog->entries[at];
+}
+
+const struct catalog_entry *catalog_add_folder(struct catalog *catalog, const char *path,
+                                               struct error *error) {
+    SCOPED_FREE char *inside = format("%s/", path);
+    SCOPED_FREE char *folder = realpath(inside, NULL);
+    if (folder)
+        return add(catalog, path_name(folder), folder, error);
+    error_format(error, "cannot read the problem in '%s': %m", path);
+    return NULL;
+}
+
+static int load_directory(struct catalog *catalog, const char *given, struct error *error) {
     SCOPED_WORDS names = {0};
     SCOPED_FREE char *top = realpath(given, NULL);
     int status = top ? directory_list(top, &names) : -errno;
@@ -91,34 +98,27 @@ static int load_folder(struct catalog *catalog, const char *given, struct error 
             continue;
         if (catalog->count == MAX_PROBLEMS)
             return FAIL(error, "more than %d problems", MAX_PROBLEMS);
-        struct catalog_entry entry = {.name = format("%s", names.items[i])};
-        if (read_entry(&entry, folder, error)) {
-            words_take(&catalog->complaints, format("%s: %s", entry.name, error->text));
-            entry_free(&entry);
-        } else {
-            insert(catalog, &entry);
-        }
+        add(catalog, names.items[i], folder, error);
     }
     return 0;
 }
 
 int catalog_load(struct catalog *catalog, const struct words *more, struct error *error) {
     SCOPED_FREE char *built_in = paths_data("problems");
-    int status = load_folder(catalog, built_in, error);
+    int status = load_directory(catalog, built_in, error);
     for (size_t i = 0; !status && i < more->count; i++)
-        status = load_folder(catalog, more->items[i], error);
+        status = load_directory(catalog, more->items[i], error);
     return status;
 }
 
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *name,
                                          struct error *error) {
     SCOPED_TEXT known = {0};
-    SCOPED_FREE char *prefix = format("%s: ", name);
-    for (size_t i = 0; i < catalog->complaints.count; i++)
-        if (starts_with(catalog->complaints.items[i], prefix)) {
-            error_format(error, "broken problem %s", catalog->complaints.items[i]);
-            return NULL;
-        }
+    int complaint = find_complaint(catalog, name);
+    if (complaint >= 0) {
+        error_format(error, "broken problem %s", catalog->complaints.items[complaint]);
+        return NULL;
+    }
     for (size_t i = 0; i < catalog->count; i++) {
         if (same(catalog->entries[i].name, name))
             return &catalog->entries[i];
@@ -136,7 +136,7 @@ const cJSON *catalog_starter(const cJSON *starters, const char *suffix, bool gpu
 
 void catalog_free(struct catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++)
-        entry_free(&catalog->entries[i]);
+        catalog_entry_free(&catalog->entries[i]);
     free(catalog->entries);
     words_free(&catalog->folders);
     words_free(&catalog->complaints);

@@ -17,16 +17,28 @@ struct catalog_entry {
 struct catalog {
     struct catalog_entry *entries; // sorted by name
     size_t count;
-    struct words folders;    // where they came from, resolved
+    struct words folders;    // where they came from, resolved: what a kernel must not see
     struct words complaints; // one for each folder that is not a working problem
 };
 
 // Reads the built-in problems, then each of `more`, where a later problem replaces an earlier one of its
-// name.
+// name, even if it is broken.
 int catalog_load(struct catalog *catalog, const struct words *more, struct error *error);
+// Reads the one problem in the folder `path`, and names it after that folder. It replaces any of that name.
+// NULL if it is broken. The entry moves when another is added.
+const struct catalog_entry *catalog_add_folder(struct catalog *catalog, const char *path,
+                                               struct error *error);
 // NULL, with a message that lists the names, if there is no such problem.
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *name,
                                          struct error *error);
 // kernel.gpu<suffix> on a GPU, if there is one; else kernel<suffix>, or NULL.
 const cJSON *catalog_starter(const cJSON *starters, const char *suffix, bool gpu);
 void catalog_free(struct catalog *catalog);
+
+// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free.
+int catalog_entry_read(struct catalog_entry *entry, const char *name, const char *folder,
+                       struct error *error);
+void catalog_entry_free(struct catalog_entry *entry);
+// Adds where a problem's folder and its code really lie, unless one of `secrets` holds that already.
+void catalog_add_secrets(const char *folder, struct words *secrets);
+bool catalog_is_starter(const char *name); // of a file under starter/, which an editor's backup is not

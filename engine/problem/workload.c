@@ -6,88 +6,95 @@
 #include <string.h>
 
 static int check_positive(const struct problem *problem, const struct shape *shape, const char *what,
-                          const char *expression, struct error *error) {
+                          const cJSON *source, struct fault *fault) {
+    const char *expression = cJSON_IsString(source) ? source->valuestring : "";
     double value;
-    if (expression_evaluate(expression, problem, shape, &value, error))
-        return FAIL(error, "%s: %s", what, error->text);
-    return value >= 1 ? 0 : FAIL(error, "%s: '%s' is not positive", what, expression);
+    if (expression_evaluate(expression, problem, shape, &value, &fault->error))
+        return FAULT(fault, source ? source : problem->json, "%s: %s", what, fault->error.text);
+    return value >= 1 ? 0 : FAULT(fault, source, "%s: '%s' is not positive", what, expression);
 }
 
-static int check_formulas(const struct problem *problem, const struct shape *shape, struct error *error) {
+static int check_formulas(const struct problem *problem, const struct shape *shape, struct fault *fault) {
     const struct published *published = &problem->published;
     double met;
     for (int i = 0; i < problem->condition_count; i++) {
-        if (expression_evaluate(problem->conditions[i], problem, shape, &met, error))
-            return FAIL(error, "requires: %s", error->text);
+        if (expression_evaluate(problem->conditions[i], problem, shape, &met, &fault->error))
+            return FAULT(fault, cJSON_GetArrayItem(json_get(problem->json, "requires"), i), "requires: %s",
+                         fault->error.text);
         if (met == 0)
-            return FAIL(error, "it does not meet '%s'", problem->conditions[i]);
+            return FAULT(fault, NULL, "it does not meet '%s'", problem->conditions[i]);
     }
     if (published->suite[0] &&
-        check_positive(problem, shape, "published", published->flops[0] ? published->flops : published->bytes,
-                       error))
+        check_positive(
+            problem, shape, "published",
+            json_get(json_get(problem->json, "published"), published->flops[0] ? "flops" : "bytes"), fault))
         return -1;
-    return check_positive(problem, shape, "flops", problem->flops, error) ||
-                   check_positive(problem, shape, "bytes", problem->bytes, error)
+    return check_positive(problem, shape, "flops", json_get(problem->json, "flops"), fault) ||
+                   check_positive(problem, shape, "bytes", json_get(problem->json, "bytes"), fault)
                ? -1
                : 0;
 }
 
 static int parse_shape(const struct problem *problem, const struct dim *dims, const cJSON *json,
-                       struct shape *shape, struct error *error) {
+                       struct shape *shape, struct fault *fault) {
     const char *names[MAX_DIMS];
     for (int i = 0; i < problem->dim_count; i++) {
         const struct dim *dim = &dims[i];
         names[i] = dim->name;
-        if (parse_whole(json, dim->name, 0, &shape->dims[i], error))
+        if (parse_whole(json, dim->name, 0, &shape->dims[i], fault))
             return -1;
         if (shape->dims[i] < dim->min || shape->dims[i] > dim->max || (shape->dims[i] - dim->min) % dim->step)
-            return FAIL(error, "'%s' is not a value that 'dims' allows (%lld to %lld, in steps of %lld)",
-                        dim->name, (long long)dim->min, (long long)dim->max, (long long)dim->step);
+            return FAULT(fault, json_get(json, dim->name),
+                         "'%s' is not a value that 'dims' allows (%lld to %lld, in steps of %lld)", dim->name,
+                         (long long)dim->min, (long long)dim->max, (long long)dim->step);
     }
     for (const struct tensor *tensor = problem->tensors; tensor < problem->tensors + problem->tensor_count;
-         tensor++)
+         tensor++) {
+        const cJSON *axes = json_get(json_get(json_get(problem->json, "tensors"), tensor->name), "shape");
         for (int axis = 0; axis < tensor->rank; axis++)
-            if (check_positive(problem, shape, tensor->name, tensor->shape[axis], error))
+            if (check_positive(problem, shape, tensor->name, cJSON_GetArrayItem(axes, axis), fault))
                 return -1;
-    return check_formulas(problem, shape, error)
+    }
+    return check_formulas(problem, shape, fault)
                ? -1
-               : parse_known_keys(json, names, (size_t)problem->dim_count, error);
+               : parse_known_keys(json, names, (size_t)problem->dim_count, fault);
 }
 
 static int parse_ranges(const struct problem *problem, const cJSON *json, struct dim *dims,
-                        struct error *error) {
+                        struct fault *fault) {
     const char *names[MAX_DIMS];
     for (int i = 0; i < problem->dim_count; i++) {
         dims[i] = problem->dims[i];
         names[i] = dims[i].name;
-        if (json_get(json, names[i]) && parse_range(&dims[i], json_get(json, names[i]), error))
-            return FAIL(error, "%s: %s", names[i], error->text);
+        if (json_get(json, names[i]) && parse_range(&dims[i], json_get(json, names[i]), fault))
+            return FAULT(fault, json_get(json, names[i]), "%s: %s", names[i], fault->error.text);
     }
-    return json ? parse_known_keys(json, names, (size_t)problem->dim_count, error) : 0;
+    return json ? parse_known_keys(json, names, (size_t)problem->dim_count, fault) : 0;
 }
 
 int parse_workload(struct problem *problem, const char *key, int64_t default_mib, struct workload *workload,
-                   struct error *error) {
+                   struct fault *fault) {
     static const char *const keys[] = {"dims", "shapes", "workspace_mib", "handwritten", "metrics_shapes"};
     const cJSON *json = json_get(problem->json, key), *shapes = json_get(json, "shapes");
     int64_t mib;
-    if (parse_known_keys(json, keys, COUNT(keys), error) ||
-        parse_whole(json, "workspace_mib", default_mib, &mib, error))
-        return FAIL(error, "%s: %s", key, error->text);
-    if (parse_ranges(problem, json_get(json, "dims"), workload->dims, error))
-        return FAIL(error, "%s.dims: %s", key, error->text);
-    workload->handwritten = json_true(json, "handwritten");
+    if (parse_known_keys(json, keys, COUNT(keys), fault) ||
+        parse_whole(json, "workspace_mib", default_mib, &mib, fault) ||
+        parse_flag(json, "handwritten", &workload->handwritten, fault))
+        return FAULT(fault, json, "%s: %s", key, fault->error.text);
+    if (parse_ranges(problem, json_get(json, "dims"), workload->dims, fault))
+        return FAULT(fault, json_get(json, "dims"), "%s.dims: %s", key, fault->error.text);
     workload->metrics_shapes = json_get(json, "metrics_shapes");
     workload->workspace_bytes = (size_t)mib * MIB;
     workload->shape_count = cJSON_IsArray(shapes) ? cJSON_GetArraySize(shapes) : 0;
     if (workload->shape_count < 1 || workload->shape_count > MAX_SHAPES)
-        return FAIL(error, "%s.shapes must list 1 to %d shapes", key, MAX_SHAPES);
+        return FAULT(fault, shapes ? shapes : json, "%s.shapes must list 1 to %d shapes", key, MAX_SHAPES);
     for (int i = 0; i < workload->shape_count; i++)
-        if (parse_shape(problem, workload->dims, cJSON_GetArrayItem(shapes, i), &workload->shapes[i], error))
-            return FAIL(error, "%s.shapes[%d]: %s", key, i, error->text);
+        if (parse_shape(problem, workload->dims, cJSON_GetArrayItem(shapes, i), &workload->shapes[i], fault))
+            return FAULT(fault, cJSON_GetArrayItem(shapes, i), "%s.shapes[%d]: %s", key, i,
+                         fault->error.text);
     cJSON_ArrayForEach(shapes, workload->metrics_shapes) {
-        if (parse_shape(problem, workload->dims, shapes, &(struct shape){0}, error))
-            return FAIL(error, "%s.metrics_shapes: %s", key, error->text);
+        if (parse_shape(problem, workload->dims, shapes, &(struct shape){0}, fault))
+            return FAULT(fault, shapes, "%s.metrics_shapes: %s", key, fault->error.text);
     }
     return 0;
 }
@@ -99,8 +106,10 @@ static int complete_case(const struct problem *problem, const struct workload *f
         SCOPED_JSON cJSON *whole = shape_to_json(problem, &from->shapes[i]);
         for (const cJSON *dim = given->child; dim; dim = dim->next)
             json_set(whole, dim->string, cJSON_Duplicate(dim, false));
-        if (!parse_shape(problem, from->dims, whole, shape, error))
+        struct fault fault = {0};
+        if (!parse_shape(problem, from->dims, whole, shape, &fault))
             return 0;
+        *error = fault.error;
     }
     return -1;
 }

@@ -76,10 +76,10 @@ test_a_broken_problem_leaves_the_others_alone() {
     mkdir own && cp -r "$root/tests/problems/tally" own/typo && cp -r own/typo own/unbuilt
     sed -i 's/"flops"/"flop"/' own/typo/problem.json
     echo 'not C' >>own/unbuilt/problem.c
-    refuses 2 "*broken problem typo: problem.json: unknown key 'flop'" evaluate typo "$(starter tally)" --problems own
+    refuses 2 "*broken problem typo/problem.json:10: unknown key 'flop'" evaluate typo "$(starter tally)" --problems own
     refuses 75 "*error: build: *problem.c:*" evaluate unbuilt "$(starter tally)" --problems own
     mount_here --problems own
-    expect "$(cat mnt/status)" "*broken problem typo: *"
+    expect "$(cat mnt/status)" "*broken problem typo/problem.json:10: *"
     [[ -d mnt/softmax && ! -d mnt/typo ]]
 }
 

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "engine/base/paths.h"
 #include "engine/problem/catalog.h"
 #include "engine/problem/expression.h"
 #include "engine/problem/hidden.h"
@@ -127,10 +128,59 @@ TEST(hidden_shapes_span_the_published_ranges) {
     catalog_free(&catalog);
 }
 
+TEST(each_fault_in_problem_json_has_its_line) {
+    static const char *const cases[][3] = {
+        {"0.01}}", "0.01},\n\n}", ":3: not valid JSON: a comma cannot come before '}'"},
+        {"{'n': 8}", "{'n': 8},\r\n", ":5: not valid JSON: a comma cannot come before ']'"},
+        {"'5 * n',", "'5 * n'", ":4: not valid JSON: a comma may be missing"},
+        {"'cpu'", "// small\n'cpu'", ":5: not valid JSON: it cannot hold comments"},
+        {"64}]}}", "64}]}\n", ":5: not valid JSON: it ends too soon"},
+        {"'flops'", "flops", ":4: not valid JSON: unexpected 'flops"},
+        {"'fp32'", "'fp32\n", ":4: not valid JSON: a string has no closing quote"},
+        {"'flops'", "'title': 'a \\' [, {:',\n'flop'", ":5: unknown key 'flop'"},
+        {"'flops'", "'bytes': '1',\n'flops'", ":5: 'bytes' is named twice"},
+        {"'flops'", "'compare': 'true', 'flops'", ":4: 'compare' must be true or false"},
+        {"'bf16', ", "'bf16',\n'colour':\n1, ", ":4: tensors.y: unknown key 'colour'"},
+        {"'dtype': 'bf16', ", "\n", ":3: tensors.y: 'dtype' must be"},
+        {"'n / 2'", "'n',\n'm'", ":4: cpu.shapes[0]: y: expected a number"},
+        {"'5 * n'", "'5 *'", ":4: cpu.shapes[0]: bytes: expected a number"},
+        {"{'n': 64}", "{'n': 64},\n{'n': 65}", ":6: gpu.shapes[1]: 'n' is not a value"},
+        {"{'n': 64}", "{'n': 64},\n{}", ":6: gpu.shapes[1]: 'n' must be a whole number"},
+        {"'cpu'", "'python': {'init': ['n',\n'm']}, 'cpu'", ":6: python: each entry"},
+        {"'precision': 'fp32', ", "", ":1: 'precision' must be"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct problem problem;
+        struct error error;
+        assert_int_equal(parse_changed(&problem, cases[i][0], cases[i][1], &error), -1);
+        assert_contains(error.text, cases[i][2]);
+    }
+}
+
+TEST(one_folder_is_read_into_a_catalog) {
+    SCOPED_FREE char *folder = paths_data("tests/problems/tally/starter/..");
+    SCOPED_FREE char *starters = paths_data("tests/problems/tally/starter");
+    struct catalog catalog = {0};
+    struct error error;
+    assert_non_null(catalog_add_folder(&catalog, folder, &error));
+    const struct catalog_entry *entry = catalog_add_folder(&catalog, folder, &error);
+    assert_ptr_equal(entry, catalog_find(&catalog, "tally", &error));
+    assert_int_equal(catalog.count, 1);
+    assert_int_equal(catalog.folders.count, 1);
+    assert_true(ends_with(catalog.folders.items[0], "/tally"));
+    assert_null(catalog_add_folder(&catalog, starters, &error));
+    assert_contains(error.text, "starter/problem.json: cannot read it: No such file");
+    assert_null(catalog_add_folder(&catalog, "/dev/null", &error));
+    assert_contains(error.text, "Not a directory");
+    catalog_free(&catalog);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_follow_from_the_shape),
         cmocka_unit_test(each_fault_in_problem_json_is_named),
+        cmocka_unit_test(each_fault_in_problem_json_has_its_line),
+        cmocka_unit_test(one_folder_is_read_into_a_catalog),
         cmocka_unit_test(expressions_have_the_usual_precedence),
         cmocka_unit_test(hidden_shapes_span_the_published_ranges),
     };

@@ -1,0 +1,9 @@
+// Lines in a JSON text that a person wrote, of which cJSON keeps no record.
+#pragma once
+
+#include "engine/base/json.h"
+
+// NULL, with the line and the likely cause, if the text is not JSON.
+cJSON *syntax_parse(const char *text, int *line, struct error *error);
+// The line of a value, or of its key, in the text that `root` was parsed from.
+int syntax_line_of(const char *text, const cJSON *root, const cJSON *value);
