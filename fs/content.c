@@ -63,10 +63,10 @@ static void render_board(const struct view *view, bool as_json, struct text *out
 }
 
 static void render_in_problem(struct fs *fs, struct node node, struct text *out) {
-    const struct catalog_entry *entry = &fs->catalog.entries[node.problem];
+    const struct catalog_entry *entry = &fs->shelf.entries[node.problem];
     switch (node.kind) {
     case NODE_README:
-        text_puts(out, fs->readmes[node.problem].data);
+        text_puts(out, fs->shelf.readmes[node.problem].data);
         break;
     case NODE_JSON:
         text_puts(out, entry->json.data);
@@ -75,7 +75,7 @@ static void render_in_problem(struct fs *fs, struct node node, struct text *out)
         text_puts(out, entry->header.data);
         break;
     case NODE_STARTER:
-        text_puts(out, cJSON_GetArrayItem(entry->starters, (int)node.part)->valuestring);
+        text_puts(out, node_starter(fs, node)->valuestring);
         break;
     case NODE_ROOFLINE:
         roofline_render(node_ledger(fs, node), entry->problem.precision, fs->host, out);
@@ -121,8 +121,10 @@ static size_t size_now(struct fs *fs, struct node node) {
 static int64_t modified(struct fs *fs, struct node node) {
     const struct run *run = node_run(fs, node);
     bool in_run = node.kind >= NODE_RUN && node.kind != NODE_NEWEST_RESULT && node.kind != NODE_PATH_RESULT;
-    if (node.kind == NODE_GUIDE || (node.kind >= NODE_README && node.kind <= NODE_STARTER))
+    if (node.kind == NODE_GUIDE)
         return fs->mounted;
+    if (node.kind >= NODE_README && node.kind <= NODE_STARTER)
+        return fs->shelf.modified[node.problem];
     if (in_run && run && run->finished)
         return run->finished;
     if (node.kind == NODE_STATUS || (!node.view && node.kind < NODE_PROBLEM))

@@ -12,13 +12,12 @@ enum { MAX_COMMANDS = 256 }; // in one write, which holds up every other reader
 
 // Every line is a comment, so that a tool may read the file, add a command and write it all back.
 void ctl_usage(struct fs *fs, struct node ctl, struct text *out) {
-    const char *complaint = files_desk(fs, ctl.view)->ctl_complaints[ctl.problem];
+    const char *complaint = json_string(files_desk(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name);
     text_puts(out,
               "# Write a command here. N is a run's number; without it, the newest run is meant.\n"
               "#   cancel [N]          end a run that is queued or being judged\n"
               "#   rerun [N] [MODE]    judge a run's source again: full, test, benchmark or leaderboard\n");
-    if (complaint)
-        text_add_quoted(out, "# The last command was refused: ", complaint, strlen(complaint));
+    text_add_quoted(out, "# The last command was refused: ", complaint, strlen(complaint));
 }
 
 // A server that died during this request may have made the run already.
@@ -63,7 +62,6 @@ static int execute_line(struct fs *fs, const struct ledger *ledger, char *line, 
 }
 
 int ctl_execute(struct fs *fs, struct node ctl, const char *bytes, size_t size) {
-    char **complaint = &files_desk(fs, ctl.view)->ctl_complaints[ctl.problem];
     SCOPED_TEXT copy = {0};
     struct error error;
     int commands = 0;
@@ -73,7 +71,7 @@ int ctl_execute(struct fs *fs, struct node ctl, const char *bytes, size_t size) 
     char *rest = skip_bom(copy.data);
     for (char *line; !status && (line = strsep(&rest, "\n"));)
         status = execute_line(fs, node_ledger(fs, ctl), line, &commands, &error);
-    free(*complaint);
-    *complaint = status ? format("%s", error.text) : NULL;
+    json_set_string(files_desk(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name,
+                    status ? error.text : "");
     return status ? -EINVAL : 0;
 }

@@ -14,8 +14,8 @@ enum { MAX_FILE_ID = (1 << 25) - 1 };
 struct desk *files_desk(struct fs *fs, unsigned view) {
     if (!fs->desks[view]) {
         fs->desks[view] = allocate(sizeof(struct desk));
-        *fs->desks[view] = (struct desk){fs, fs->queue.roster.views[view],
-                                         .ctl_complaints = allocate(fs->catalog.count * sizeof(char *))};
+        *fs->desks[view] =
+            (struct desk){fs, fs->queue.roster.views[view], .ctl_complaints = cJSON_CreateObject()};
     }
     return fs->desks[view];
 }
@@ -42,7 +42,7 @@ enum source_kind file_kind(const struct file *file) {
 }
 
 struct ledger *file_ledger(const struct file *file) {
-    return &file->desk->view->ledgers[file->place.problem];
+    return file->desk->view->ledgers[file->place.problem];
 }
 
 struct file *files_find(const struct desk *desk, struct place place, const char *name) {
@@ -249,10 +249,14 @@ static void load_desk(struct desk *desk) {
     SCOPED_FREE char *directory = format("%s/files", desk->view->directory);
     SCOPED_WORDS names = {0};
     uint64_t id;
+    size_t count = 0;
     directory_list(directory, &names);
+    SCOPED_FREE unsigned *unknown = allocate((names.count + 1) * sizeof *unknown);
     for (size_t i = 0; i < names.count; i++)
-        if (parse_count(names.items[i], &id) && id <= MAX_FILE_ID)
-            load_file(desk, (unsigned)id, &desk->fs->connection->last_file_ids[desk->view->id]);
+        if (parse_count(names.items[i], &id) && id <= MAX_FILE_ID && !files_by_id(desk, (unsigned)id))
+            unknown[count++] = (unsigned)id;
+    for (size_t i = 0; i < count; i++)
+        load_file(desk, unknown[i], &desk->fs->connection->last_file_ids[desk->view->id]);
     if (desk->file_count)
         qsort(desk->files, desk->file_count, sizeof(void *), compare_files);
     for (size_t i = 0; i < desk->file_count; i++) {
@@ -277,9 +281,7 @@ void files_free(struct fs *fs) {
             free(desk->files[i]->name);
             free(desk->files[i]);
         }
-        for (size_t i = 0; desk && i < fs->catalog.count; i++)
-            free(desk->ctl_complaints[i]);
-        free(desk ? desk->ctl_complaints : NULL);
+        cJSON_Delete(desk ? desk->ctl_complaints : NULL);
         free(desk ? desk->files : NULL);
         free(desk);
     }

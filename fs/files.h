@@ -7,7 +7,7 @@
 
 #define FILE_SIZE_LIMIT (16 * MIB)
 
-void files_load(struct fs *fs);
+void files_load(struct fs *fs); // those that are not loaded yet
 void files_free(struct fs *fs);
 struct desk *files_desk(struct fs *fs, unsigned view); // of a view that exists or has been removed
 

@@ -4,6 +4,7 @@
 #define FUSE_USE_VERSION 35
 #include <fuse3/fuse_lowlevel.h>
 
+#include "engine/problem/watcher.h"
 #include "engine/queue/queue.h"
 #include "fs/announcer.h"
 
@@ -45,25 +46,42 @@ struct desk {
     size_t file_count, counted_files, bytes; // the last two against its limits
     int writers, handles;
     size_t snapshot_bytes;
-    char **ctl_complaints; // for each problem, why its last command was refused; or NULL
+    cJSON *ctl_complaints; // by the name of a problem, why its last command was refused
     struct announcement announcement;
+};
+
+struct shelf {
+    struct catalog_entry *entries; // these three by slot
+    struct text *readmes;
+    int64_t *modified;      // nanoseconds since 1970
+    struct text complaints; // a line for each broken problem
+    struct words changed;   // by the reload in hand
+    bool grown, serving;
+};
+
+struct reload {
+    struct watcher watcher;
+    struct tracked *tracked;
+    size_t count;
+    int64_t next_look; // by now_ns
 };
 
 struct fs {
     // The supervisor sets these up, and each server inherits them.
-    struct catalog catalog;
+    struct words directories; // of problems: absolute, but with their links unresolved
     struct store store;
-    const struct settings *settings;
+    struct settings *settings;
     cJSON *host;
-    struct text guide;    // the root's README
-    struct text *readmes; // as the catalog's entries
+    struct text guide; // the root's README
     char *mount_point;
     int64_t mounted; // nanoseconds since 1970
     struct fuse_session *session;
     struct connection *connection;
     int spool; // holds the snapshots of open handles
 
-    // A server builds these from the state directory and the connection.
+    // A server builds these from the state directory, the problems' folders and the connection.
+    struct shelf shelf;
+    struct reload reload;
     struct queue queue;
     struct desk **desks; // by the id of the view; NULL until one is needed
     struct waiter *waiters;

@@ -3,9 +3,9 @@
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
 #include "engine/job/job.h"
+#include "engine/queue/offer.h"
 #include "fs/connection.h"
 #include "fs/mount_point.h"
-#include "fs/readme.h"
 #include "fs/supervisor.h"
 
 #include <errno.h>
@@ -23,40 +23,48 @@ static int check_outside(const char *path, const char *what, const char *mount_p
     return 0;
 }
 
+// The daemon leaves its working directory, and a link among these may be turned elsewhere later.
+static void name_directories(struct fs *fs, const struct words *given) {
+    SCOPED_FREE char *here = getcwd(NULL, 0);
+    words_take(&fs->directories, paths_data("problems"));
+    for (size_t i = 0; i < given->count; i++) {
+        bool relative = here && given->items[i][0] != '/';
+        words_take(&fs->directories,
+                   format("%s%s%s", relative ? here : "", relative ? "/" : "", given->items[i]));
+    }
+}
+
+// Each server reads the problems for itself. They are read here too, while there is a terminal to complain
+// to.
 static int open_state(struct fs *fs, const struct mount_options *options, struct error *error) {
     SCOPED_FREE char *guide = paths_data("fs/guide.txt");
     SCOPED_FREE char *cache = paths_cache();
+    __attribute__((cleanup(catalog_free))) struct catalog catalog = {0};
     if (file_read(guide, MIB, &fs->guide))
         return FAIL(error, "cannot read '%s': run kernalinfs from the tree where it was built", guide);
     if (check_outside(guide, "program's file", fs->mount_point, error) ||
         check_outside(cache, "cache", fs->mount_point, error) ||
-        catalog_load(&fs->catalog, &options->problems, error) ||
-        store_open(&fs->store, options->state, error) ||
+        catalog_load(&catalog, &options->problems, error) || store_open(&fs->store, options->state, error) ||
         check_outside(fs->store.path, "state directory", fs->mount_point, error))
         return -1;
-    for (size_t i = 0; i < fs->catalog.complaints.count; i++)
-        fprintf(stderr, "kernalinfs: skipping the broken problem %s\n", fs->catalog.complaints.items[i]);
+    for (size_t i = 0; i < catalog.complaints.count; i++)
+        fprintf(stderr, "kernalinfs: skipping the broken problem %s\n", catalog.complaints.items[i]);
     WORDS_ADD(&options->settings->secrets, fs->store.path, fs->mount_point);
-    words_extend(&options->settings->secrets, &fs->catalog.folders);
+    words_extend(&options->settings->secrets, &catalog.folders);
     if (!(fs->host = job_probe(fs->settings, error)) ||
-        roster_set_offer(&fs->store, &fs->catalog, json_string(fs->host, "name"), error))
+        offer_start(&fs->store, &catalog, json_string(fs->host, "name"), error))
         return -1;
-    fs->readmes = allocate(fs->catalog.count * sizeof *fs->readmes);
-    for (size_t i = 0; i < fs->catalog.count; i++)
-        readme_for_problem(&fs->catalog.entries[i], fs->host, fs->settings, &fs->readmes[i]);
+    name_directories(fs, &options->problems);
     fs->mounted = calendar_ns();
     return 0;
 }
 
 static void close_state(struct fs *fs) {
     connection_close(fs);
-    for (size_t i = 0; fs->readmes && i < fs->catalog.count; i++)
-        text_free(&fs->readmes[i]);
-    free(fs->readmes);
     free(fs->mount_point);
     text_free(&fs->guide);
     cJSON_Delete(fs->host);
-    catalog_free(&fs->catalog);
+    words_free(&fs->directories);
     free(fs->store.path); // the lock lasts until the process has gone, since `unmount` waits on it
 }
 

@@ -16,7 +16,7 @@ int notes_write(const char *path, const struct file *file) {
     SCOPED_JSON cJSON *note = cJSON_CreateObject();
     SCOPED_TEXT text = {0};
     if (file->place.folder != FOLDER_VIEWS)
-        json_set_string(note, "problem", file->desk->view->ledgers[file->place.problem].name);
+        json_set_string(note, "problem", file->desk->view->ledgers[file->place.problem]->name);
     json_set_string(note, "folder", folder_names[file->place.folder]);
     json_set_string(note, "name", file->name);
 #define PUT(field) json_set_number(note, #field, file->field);
@@ -35,7 +35,7 @@ int notes_read(const char *path, struct file *file) {
     int folder = find_name(json_string(note, "folder"), folder_names, FOLDER_COUNT);
     int problem = folder == FOLDER_VIEWS
                       ? 0
-                      : words_find(&file->desk->view->roster->problems, json_string(note, "problem"));
+                      : words_find(&file->desk->view->roster->slots, json_string(note, "problem"));
     if (folder < 0 || !json_string(note, "name")[0])
         return -EINVAL;
 #define GET(field) file->field = (__typeof__(file->field))json_number(note, #field);

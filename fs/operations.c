@@ -12,8 +12,9 @@
 #include <sys/statvfs.h>
 
 // A file's attributes are never cached, since its size must be exact after a wait. Nor are the names of
-// users' files: after one is renamed onto ctl, the kernel would go on taking it for ctl.
-#define CACHE_SECONDS 1.0
+// users' files: after one is renamed onto ctl, the kernel would go on taking it for ctl. The rest is
+// cached briefly, since a problem that has gone still shows for that long.
+#define CACHE_SECONDS 0.2
 
 static struct fs *fs_of(fuse_req_t request) {
     return fuse_req_userdata(request);

@@ -87,7 +87,7 @@ static void draw_roofline(const struct peaks *peaks, enum precision precision, c
 
 // A pass in mode test has no score to show.
 static bool is_attempt(const struct run *run) {
-    return run && run->comparable && (run->score > 0 || run->verdict != VERDICT_PASS);
+    return run && run_is_comparable(run) && (run->score > 0 || run->verdict != VERDICT_PASS);
 }
 
 static void draw_attempts(const struct ledger *ledger, struct text *out) {

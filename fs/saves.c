@@ -34,7 +34,7 @@ void saves_refuse(struct desk *desk, struct place place, const char *name, int f
     if (place.folder >= MODE_COUNT || source_kind(name) != SOURCE_KERNEL || queue_is_exhausted(desk->view))
         return;
     explain(desk, name, fault, &submission);
-    queue_submit(&desk->fs->queue, &desk->view->ledgers[place.problem], place.folder, name, &submission);
+    queue_submit(&desk->fs->queue, desk->view->ledgers[place.problem], place.folder, name, &submission);
 }
 
 static void add_file(struct submission *submission, const struct file *file) {

@@ -3,15 +3,25 @@
 #include "engine/base/process.h"
 #include "fs/files.h"
 #include "fs/mount_point.h"
+#include "fs/reload.h"
 #include "fs/results.h"
 #include "fs/saves.h"
+#include "fs/shelf.h"
 #include "fs/waiters.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum { WATCH_FUSE, WATCH_SIGNALS, WATCH_MOUNTS, WATCH_SYNCER, WATCH_ANNOUNCER, WATCH_WORKERS };
+enum {
+    WATCH_FUSE,
+    WATCH_SIGNALS,
+    WATCH_MOUNTS,
+    WATCH_SYNCER,
+    WATCH_ANNOUNCER,
+    WATCH_PROBLEMS,
+    WATCH_WORKERS
+};
 
 static size_t count_watched(const struct queue *queue) {
     return WATCH_WORKERS + queue->worker_count + queue->station_count;
@@ -34,6 +44,7 @@ static enum server_end serve(struct fs *fs, const sigset_t *signals, pid_t super
     watched[WATCH_SIGNALS] = (struct pollfd){signal_fd, POLLIN, 0};
     watched[WATCH_MOUNTS] = (struct pollfd){mounts, POLLPRI, POLLPRI};
     watched[WATCH_SYNCER] = (struct pollfd){fs->queue.syncer.wake, POLLIN, 0};
+    watched[WATCH_PROBLEMS] = (struct pollfd){fs->reload.watcher.fd, POLLIN, 0};
     for (;;) {
         if (watched[WATCH_SIGNALS].revents && read(signal_fd, &taken, sizeof taken) > 0) {
             if (taken.ssi_signo != SIGNAL_ORPHANED && taken.ssi_signo != SIGCHLD)
@@ -47,8 +58,10 @@ static enum server_end serve(struct fs *fs, const sigset_t *signals, pid_t super
             return SERVER_STOPPED;
         if (watched[WATCH_ANNOUNCER].revents)
             announcer_collect(&fs->announcer);
+        int64_t for_reload = reload_advance(fs, watched[WATCH_PROBLEMS].revents);
         int64_t for_queue = queue_advance(&fs->queue), for_waiters = waiters_settle(fs);
-        wait_for_work(fs, watched, for_queue < for_waiters ? for_queue : for_waiters);
+        int64_t deadline = for_queue < for_waiters ? for_queue : for_waiters;
+        wait_for_work(fs, watched, for_reload < deadline ? for_reload : deadline);
     }
 }
 
@@ -59,8 +72,10 @@ enum server_end server_run(struct fs *fs, const sigset_t *signals, pid_t supervi
     connection->blameless = false;
     process_set_slice(300000);
     fs->desks = allocate((MAX_VIEW_ID + 1) * sizeof(void *));
-    fs->queue = (struct queue){&fs->catalog, fs->settings, fs->host, results_announce, .context = fs};
+    shelf_open(&fs->shelf);
+    fs->queue = (struct queue){fs->shelf.entries, fs->settings, fs->host, results_announce, .context = fs};
     if (!queue_open(&fs->queue, &fs->store, blameless, &connection->failure)) {
+        reload_open(fs);
         files_load(fs);
         saves_reconcile(fs);
         handles_adopt(fs);
@@ -68,10 +83,12 @@ enum server_end server_run(struct fs *fs, const sigset_t *signals, pid_t supervi
         saves_resume(fs);
         connection->served = true;
         end = serve(fs, signals, supervisor);
+        reload_close(fs);
     }
     waiters_dismiss(fs, end != SERVER_ORPHANED);
     announcer_stop(&fs->announcer);
     files_free(fs);
     queue_close(&fs->queue);
+    shelf_close(&fs->shelf);
     return end;
 }

@@ -14,5 +14,6 @@ enum server_end {
     SERVER_ORPHANED, // all is left as the next server needs it
 };
 
-// Builds all from the state directory and the connection, and frees it again. `signals` are blocked.
+// Builds all from the state directory, the problems' folders and the connection, and frees it again.
+// `signals` are blocked.
 enum server_end server_run(struct fs *fs, const sigset_t *signals, pid_t supervisor);

@@ -75,6 +75,5 @@ void status_render(const struct desk *desk, struct text *out) {
         render_station(queue, &queue->stations[i], view, out);
     add_line(out, "disk: ", queue->disk_fault.text);
     add_line(out, "refused: ", view->id ? "" : fs->views_complaint.text);
-    for (size_t i = 0; !view->id && i < fs->catalog.complaints.count; i++)
-        add_line(out, "broken problem ", fs->catalog.complaints.items[i]);
+    add_line(out, "broken problem ", view->id ? "" : text_string(&fs->shelf.complaints));
 }

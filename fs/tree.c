@@ -83,11 +83,24 @@ struct view *node_view(const struct fs *fs, struct node node) {
 }
 
 struct ledger *node_ledger(const struct fs *fs, struct node node) {
-    return &node_view(fs, node)->ledgers[node.problem];
+    return node_view(fs, node)->ledgers[node.problem];
 }
 
 struct file *node_file(struct fs *fs, struct node node) {
     return node.kind == NODE_FILE ? files_by_id(files_desk(fs, node.view), node.object) : NULL;
+}
+
+static void list_suffixes(const struct fs *fs, struct words *suffixes) {
+    json_strings(fs->host, "suffixes", suffixes);
+    if (json_get(fs->host, "python"))
+        words_add(suffixes, ".py");
+}
+
+const cJSON *node_starter(const struct fs *fs, struct node node) {
+    SCOPED_WORDS suffixes = {0};
+    list_suffixes(fs, &suffixes);
+    return catalog_starter(fs->shelf.entries[node.problem].starters, suffixes.items[node.part],
+                           json_true(fs->host, "gpu"));
 }
 
 struct run *node_run(const struct fs *fs, struct node node) {
@@ -115,8 +128,10 @@ bool node_exists(struct fs *fs, struct node node) {
     const struct view *view = roster_view(&fs->queue.roster, node.view);
     if (!view || node.kind < NODE_PROBLEM)
         return view && (node.kind != NODE_FILE || node_file(fs, node));
-    if (!rules_offer(&view->rules, node_ledger(fs, node)->name))
+    if (node_ledger(fs, node)->withdrawn || !rules_offer(&view->rules, node_ledger(fs, node)->name))
         return false;
+    if (node.kind == NODE_STARTER)
+        return node_starter(fs, node);
     if (node.kind == NODE_PATH || node.kind == NODE_PATH_RESULT)
         return node.object < node_ledger(fs, node)->path_count;
     bool needs_run = S_ISLNK(node_mode(node)) || (node.kind >= NODE_RUN && node.kind != NODE_NEWEST_RESULT);
@@ -139,9 +154,10 @@ static struct node child_of(struct node directory, enum kind kind, unsigned part
 }
 
 static bool list_problems(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    for (unsigned i = 0; i < fs->catalog.count; i++) {
-        struct node child = {NODE_PROBLEM, directory.view, .problem = i};
-        if (node_exists(fs, child) && visit(context, fs->catalog.entries[i].name, child))
+    const struct roster *roster = &fs->queue.roster;
+    for (size_t i = 0; i < roster->problems.count; i++) {
+        struct node child = {NODE_PROBLEM, directory.view, .problem = roster->order[i]};
+        if (node_exists(fs, child) && visit(context, roster->problems.items[i], child))
             return true;
     }
     return false;
@@ -158,17 +174,11 @@ static bool list_views(struct fs *fs, struct node directory, tree_visitor *visit
 
 static bool list_starters(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
     SCOPED_WORDS suffixes = {0};
-    json_strings(fs->host, "suffixes", &suffixes);
-    if (json_get(fs->host, "python"))
-        words_add(&suffixes, ".py");
-    const cJSON *starters = fs->catalog.entries[directory.problem].starters;
-    for (size_t i = 0; i < suffixes.count; i++) {
-        const cJSON *chosen = catalog_starter(starters, suffixes.items[i], json_true(fs->host, "gpu"));
+    list_suffixes(fs, &suffixes);
+    for (unsigned i = 0; i < suffixes.count; i++) {
         SCOPED_FREE char *name = format("kernel%s", suffixes.items[i]);
-        struct node child = child_of(directory, NODE_STARTER, 0, 0);
-        for (const cJSON *starter = starters->child; chosen && starter != chosen; starter = starter->next)
-            child.part++;
-        if (chosen && visit(context, name, child))
+        struct node child = child_of(directory, NODE_STARTER, i, 0);
+        if (node_starter(fs, child) && visit(context, name, child))
             return true;
     }
     return false;

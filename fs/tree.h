@@ -17,7 +17,7 @@ enum kind {
     NODE_JSON,
     NODE_HEADER,
     NODE_STARTERS,
-    NODE_STARTER, // part: which
+    NODE_STARTER, // part: which of the host's languages
     NODE_SUBMIT,
     NODE_SUBMIT_MODE, // part: the mode
     NODE_HISTORY,
@@ -60,8 +60,9 @@ fuse_ino_t node_inode(struct node node);
 mode_t node_mode(struct node node); // its type, and its permissions unless it is a user's file
 struct view *node_view(const struct fs *fs, struct node node);
 struct ledger *node_ledger(const struct fs *fs, struct node node);
-struct file *node_file(struct fs *fs, struct node node); // NULL unless it is a user's file
-// The kernel may remember a node that has since been removed, hidden or pruned.
+struct file *node_file(struct fs *fs, struct node node);          // NULL unless it is a user's file
+const cJSON *node_starter(const struct fs *fs, struct node node); // NULL if its problem has none
+// The kernel may remember a node that has since been removed, hidden, withdrawn or pruned.
 bool node_exists(struct fs *fs, struct node node);
 // The run that a result file, a link or a run's directory stands for now; NULL if there is none.
 struct run *node_run(const struct fs *fs, struct node node);

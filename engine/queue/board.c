@@ -5,9 +5,10 @@
 // With no pass to rank, a cell shows what became of the newest run that could have been ranked.
 static void add_cell(const struct ledger *ledger, cJSON *cell) {
     const struct run *best = ledger->best ? ledger->best : &(struct run){0};
+    enum verdict last = ledger->rankings[ledger->ranking - 1].last_full_verdict;
     json_set_clean(cell, "problem", ledger->name);
     json_set_string(cell, "suite", ledger->suite);
-    json_set_string(cell, "verdict", verdict_names[ledger->best ? VERDICT_PASS : ledger->last_full_verdict]);
+    json_set_string(cell, "verdict", verdict_names[ledger->best ? VERDICT_PASS : last]);
     json_set_number(cell, "valid", ledger->best != NULL);
     json_set_number(cell, "score", best->score);
     json_set_number(cell, "peak_fraction", best->peak_fraction);
@@ -17,8 +18,8 @@ static void add_cell(const struct ledger *ledger, cJSON *cell) {
 
 void board_add_means(const struct view *view, const char *suite, cJSON *summary) {
     double count = 0, valid = 0, scores = 0, fractions = 0;
-    for (const struct ledger *ledger = view->ledgers; ledger < view->ledgers + view->roster->problems.count;
-         ledger++) {
+    for (size_t i = 0; i < view->roster->problems.count; i++) {
+        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
         if (!rules_offer(&view->rules, ledger->name) || (suite && !same(ledger->suite, suite)))
             continue;
         count++;
@@ -40,8 +41,8 @@ cJSON *board_to_json(const struct view *view) {
     cJSON *cells = cJSON_AddArrayToObject(board, "problems");
     board_add_means(view, NULL, cJSON_AddObjectToObject(board, "all"));
     cJSON *suites = cJSON_AddObjectToObject(board, "suites");
-    for (const struct ledger *ledger = view->ledgers; ledger < view->ledgers + view->roster->problems.count;
-         ledger++) {
+    for (size_t i = 0; i < view->roster->problems.count; i++) {
+        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
         if (!rules_offer(&view->rules, ledger->name))
             continue;
         add_cell(ledger, json_append_object(cells));

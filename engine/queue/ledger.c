@@ -149,15 +149,24 @@ static void add_history_line(const cJSON *record, struct text *out) {
     text_puts(out, "\n");
 }
 
-static struct ranking *ranking_for(struct ledger *ledger, const cJSON *record) {
-    SCOPED_FREE char *like =
-        format("%s\n%s", json_string(record, "device"), json_string(record, "problem_version"));
-    for (size_t i = 0; i < ledger->ranking_count; i++)
+static unsigned ranking_for(struct ledger *ledger, const char *device, const char *version) {
+    SCOPED_FREE char *like = format("%s\n%s", device, version);
+    for (unsigned i = 0; i < ledger->ranking_count; i++)
         if (same(ledger->rankings[i].like, like))
-            return &ledger->rankings[i];
+            return i + 1;
     ledger->rankings = grow(ledger->rankings, ledger->ranking_count, sizeof *ledger->rankings);
-    ledger->rankings[ledger->ranking_count] = (struct ranking){format("%s", like), NULL};
-    return &ledger->rankings[ledger->ranking_count++];
+    ledger->rankings[ledger->ranking_count] = (struct ranking){.like = format("%s", like)};
+    return ++ledger->ranking_count;
+}
+
+void ledger_set_version(struct ledger *ledger, const char *version) {
+    ledger->version = version;
+    ledger->ranking = ranking_for(ledger, ledger->view->roster->device, version);
+    ledger->best = ledger->rankings[ledger->ranking - 1].best;
+}
+
+bool run_is_comparable(const struct run *run) {
+    return run->ranking == run->ledger->ranking;
 }
 
 // Runs are ranked by time, which orders them as their scores do and stays right if the peaks are corrected.
@@ -168,7 +177,7 @@ static void rank(struct run *run, struct ranking *ranking) {
         ranking->best->best = false;
     ranking->best = run;
     run->best = true;
-    if (run->comparable)
+    if (run_is_comparable(run))
         run->ledger->best = run;
 }
 
@@ -177,20 +186,21 @@ void ledger_record(struct run *run, const cJSON *record, struct span span, bool 
     run->state = RUN_DONE;
     run->record = span;
     run->verdict = result_verdict(record);
-    run->comparable = json_number(record, "judged") != 0 &&
-                      same(json_string(record, "device"), ledger->view->roster->device) &&
-                      same(json_string(record, "problem_version"), ledger->version);
     run->finished = llround(json_number(record, "finished") * 1e3) * MILLISECOND;
     run->peak_fraction = json_number(record, "peak_fraction");
     run->score = json_number(record, "score");
     run->time_ns = json_number(record, "geom_mean_ns");
     add_history_line(record, &ledger->history);
-    if (run->comparable && run->path->mode == MODE_FULL && run->number > ledger->last_full_number) {
-        ledger->last_full_number = run->number;
-        ledger->last_full_verdict = run->verdict;
+    if (json_number(record, "judged") == 0)
+        return;
+    run->ranking = ranking_for(ledger, json_string(record, "device"), json_string(record, "problem_version"));
+    struct ranking *ranking = &ledger->rankings[run->ranking - 1];
+    if (run->path->mode == MODE_FULL && run->number > ranking->last_full_number) {
+        ranking->last_full_number = run->number;
+        ranking->last_full_verdict = run->verdict;
     }
     if (kept && json_number(record, "ranked") != 0)
-        rank(run, ranking_for(ledger, record));
+        rank(run, ranking);
 }
 
 void ledger_forget(struct run *run) {

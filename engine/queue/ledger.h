@@ -33,7 +33,7 @@ struct run {
     enum run_state state;
     enum verdict verdict;
     int readers;        // that wait for it; a newer save does not cancel a run that has any
-    bool comparable;    // it was judged, on this model of device and for this version of the problem
+    unsigned ranking;   // which of its ledger's, from 1; 0 unless it was judged
     bool best;          // for its own device and version
     int64_t submitted;  // seconds since 1970
     int64_t admitted;   // to this server's queue, by now_ns
@@ -47,8 +47,9 @@ struct run {
 
 struct ledger {
     struct view *view;
-    unsigned problem;                   // its place among the mount's problems
+    unsigned problem;                   // its slot
     const char *name, *version, *suite; // of that problem
+    bool withdrawn;                     // its folder is gone or broken
     char *directory;                    // of its runs
     struct run **runs;                  // by number; NULL where a run has been pruned
     unsigned last_number, renames;
@@ -57,10 +58,10 @@ struct ledger {
     struct ranking {
         char *like; // a device and a version
         struct run *best;
+        unsigned last_full_number; // the newest run in mode full
+        enum verdict last_full_verdict;
     } * rankings;
-    size_t ranking_count;
-    unsigned last_full_number; // the newest comparable run in mode full
-    enum verdict last_full_verdict;
+    unsigned ranking_count, ranking; // the one for the mount's device and this version, from 1
     struct save_path **paths;
     size_t path_count;
     void *path_tree;
@@ -73,6 +74,10 @@ void ledger_load(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);
 // Call when anything that can be read of it has changed.
 void ledger_touch(struct ledger *ledger);
+// Only runs of this version count from now on. The string must last.
+void ledger_set_version(struct ledger *ledger, const char *version);
+// Whether it was judged, on this model of device and for this version of the problem.
+bool run_is_comparable(const struct run *run);
 
 struct run *ledger_run(const struct ledger *ledger, uint64_t number);                 // or NULL
 struct run *ledger_run_at(const struct ledger *ledger, const struct save_path *path); // either may be NULL

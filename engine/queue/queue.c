@@ -155,8 +155,8 @@ static void admit(struct queue *queue, struct run *run) {
 
 static struct run *add_run(struct queue *queue, struct ledger *ledger, enum mode mode, const char *file,
                            const struct submission *submission, const struct run *replaced) {
-    cJSON *identity = job_identity(&queue->catalog->entries[ledger->problem], file, mode,
-                                   queue->roster.device, submission->sha256);
+    cJSON *identity =
+        job_identity(&queue->entries[ledger->problem], file, mode, queue->roster.device, submission->sha256);
     const cJSON *files = submission->files;
     SCOPED_TEXT heading = {0};
     SCOPED_WORDS suffixes = {0};
@@ -232,9 +232,9 @@ int64_t queue_advance(struct queue *queue) {
     return deadline;
 }
 
-static void resume(struct queue *queue, struct view *view, bool blameless) {
-    for (const struct ledger *ledger = view->ledgers; ledger < view->ledgers + queue->catalog->count;
-         ledger++)
+static void resume(struct queue *queue, struct view *view, size_t first, bool blameless) {
+    for (size_t slot = first; slot < queue->roster.slots.count; slot++) {
+        const struct ledger *ledger = view->ledgers[slot];
         for (unsigned number = 1; number <= ledger->last_number; number++) {
             if (!ledger->runs[number] || ledger->runs[number]->state == RUN_DONE)
                 continue;
@@ -242,8 +242,20 @@ static void resume(struct queue *queue, struct view *view, bool blameless) {
                 runs_count_attempts(ledger->directory, number, -1);
             admit(queue, ledger->runs[number]);
         }
+    }
     if (view->removed)
         queue_cancel_view(queue, view, "its view was removed");
+}
+
+static void resume_all(struct queue *queue, size_t first, bool blameless) {
+    for (size_t id = 0; id < queue->roster.view_count; id++)
+        if (queue->roster.views[id])
+            resume(queue, queue->roster.views[id], first, blameless);
+    queue->prunable = true;
+}
+
+void queue_resume_slots(struct queue *queue, size_t first) {
+    resume_all(queue, first, false);
 }
 
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error) {
@@ -251,10 +263,7 @@ int queue_open(struct queue *queue, const struct store *store, bool blameless, s
         return -1;
     note_disk(queue, journal_flush(&queue->roster.journal));
     workers_open(queue);
-    for (size_t id = 0; id < queue->roster.view_count; id++)
-        if (queue->roster.views[id])
-            resume(queue, queue->roster.views[id], blameless);
-    queue->prunable = true;
+    resume_all(queue, 0, blameless);
     return 0;
 }
 

@@ -9,7 +9,7 @@
 #include "engine/store/syncer.h"
 
 struct queue {
-    const struct catalog *catalog;
+    const struct catalog_entry *entries; // by slot; one with no `json` has been lost
     const struct settings *settings;
     const cJSON *host; // as a probe describes it
     void (*on_finish)(void *context, struct run *run);
@@ -28,6 +28,8 @@ struct queue {
 // Set the first five fields beforehand. `blameless` says that the last server was killed from outside, so
 // the attempts that it had under way do not count. Call queue_close either way.
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error);
+// Queues what an earlier mount left unfinished in the slots from `first`, which are new.
+void queue_resume_slots(struct queue *queue, size_t first);
 // Stops the judges. Their jobs stay in the store, and run again at the next start.
 void queue_close(struct queue *queue);
 // Takes the judges' events, and starts what can be started. Returns when to call it again at the latest, by

@@ -1,6 +1,7 @@
 #include "engine/queue/roster.h"
 
 #include "engine/base/file.h"
+#include "engine/queue/offer.h"
 #include "engine/store/runs.h"
 
 #include <errno.h>
@@ -80,26 +81,29 @@ int roster_set_rules(struct roster *roster, const char *name, const struct text 
     return status;
 }
 
+// Returns whether the store had anything for them.
+static bool add_ledgers(struct view *view, size_t first) {
+    const struct words *slots = &view->roster->slots;
+    size_t before = view->numbers + view->names;
+    view->ledgers = reallocate(view->ledgers, slots->count + 1, sizeof(void *));
+    for (size_t slot = first; slot < slots->count; slot++) {
+        struct ledger *ledger = view->ledgers[slot] = allocate(sizeof *ledger);
+        *ledger = (struct ledger){view, (unsigned)slot, slots->items[slot],
+                                  .directory = format("%s/runs/%s", view->directory, slots->items[slot])};
+        offer_describe(ledger);
+        ledger_load(ledger);
+    }
+    return view->numbers + view->names > before;
+}
+
 static struct view *enter_view(struct roster *roster, unsigned id, const char *name, const char *directory) {
     struct view *view = allocate(sizeof *view);
-    *view = (struct view){roster, id, format("%s", name), format("%s", directory),
-                          .ledgers = allocate(roster->problems.count * sizeof *view->ledgers)};
+    *view = (struct view){roster, id, format("%s", name), .directory = format("%s", directory)};
     while (roster->view_count <= id) {
         roster->views = grow(roster->views, roster->view_count, sizeof(void *));
         roster->views[roster->view_count++] = NULL;
     }
-    unsigned index = 0;
-    const cJSON *problem;
-    cJSON_ArrayForEach(problem, json_get(roster->offer, "problems")) {
-        view->ledgers[index] =
-            (struct ledger){view,
-                            index,
-                            json_string(problem, "name"),
-                            json_string(problem, "version"),
-                            json_string(problem, "suite"),
-                            .directory = format("%s/runs/%s", directory, json_string(problem, "name"))};
-        ledger_load(&view->ledgers[index++]);
-    }
+    add_ledgers(view, 0);
     if (id)
         load_rules(view);
     return roster->views[id] = view;
@@ -178,16 +182,24 @@ void roster_record(struct run *run, const cJSON *result) {
     ledger_touch(run->ledger);
 }
 
+struct replay {
+    struct roster *roster;
+    size_t first; // slot to load
+    bool listing; // the views have yet to list the records
+};
+
 // A run with no directory has been pruned; or, if it is the newest, a full disk had no room for it.
 static void take_record(void *context, const cJSON *record, struct span span) {
-    struct roster *roster = context;
+    const struct replay *replay = context;
+    struct roster *roster = replay->roster;
     double id = json_number(record, "view_id"), number = json_number(record, "run");
     struct view *view = id >= 0 && id < (double)roster->view_count ? roster->views[(size_t)id] : NULL;
-    int problem = words_find(&roster->problems, json_string(record, "problem"));
+    int problem = words_find(&roster->slots, json_string(record, "problem"));
     if (!view || number < 1 || number > MAX_RUN_NUMBER)
         return;
-    list_record(view, record, span);
-    struct ledger *ledger = problem < 0 ? NULL : &view->ledgers[problem];
+    if (replay->listing)
+        list_record(view, record, span);
+    struct ledger *ledger = problem < (int)replay->first ? NULL : view->ledgers[problem];
     const struct run *known = ledger ? ledger_run(ledger, (unsigned)number) : NULL;
     if (!ledger || (known && known->state == RUN_DONE))
         return;
@@ -219,6 +231,16 @@ static void load_unlisted(struct run *run, bool writable) {
     roster_record(run, result);
 }
 
+static void load_all_unlisted(const struct roster *roster, size_t first, bool writable) {
+    for (size_t id = 0; id < roster->view_count; id++)
+        for (size_t slot = first; roster->views[id] && slot < roster->slots.count; slot++) {
+            const struct ledger *ledger = roster->views[id]->ledgers[slot];
+            for (unsigned number = 1; number <= ledger->last_number; number++)
+                if (ledger->runs[number] && ledger->runs[number]->state != RUN_DONE)
+                    load_unlisted(ledger->runs[number], writable);
+        }
+}
+
 static void load_views(struct roster *roster) {
     SCOPED_FREE char *root = store_path(roster->store, "main");
     SCOPED_FREE char *views = store_path(roster->store, "views");
@@ -238,45 +260,33 @@ static void load_views(struct roster *roster) {
 int roster_load(struct roster *roster, const struct store *store, bool writable, struct error *error) {
     SCOPED_FREE char *offer_path = store_path(store, "mount.json");
     SCOPED_FREE char *journal_path = store_path(store, "runs.jsonl");
-    const cJSON *problem;
     *roster = (struct roster){.store = store, .offer = json_load(offer_path), .journal.fd = -1};
     if (!roster->offer)
         return FAIL(error, "cannot read '%s': mount this state directory once", offer_path);
     roster->device = json_string(roster->offer, "device");
-    cJSON_ArrayForEach(problem, json_get(roster->offer, "problems")) {
-        words_add(&roster->problems, json_string(problem, "name"));
-    }
+    offer_index(roster);
     load_views(roster);
-    int status = journal_open(&roster->journal, journal_path, writable, take_record, roster);
+    int status = journal_open(&roster->journal, journal_path, writable, take_record,
+                              &(struct replay){roster, 0, true});
     if (status)
         return FAIL(error, "cannot use '%s': %s", journal_path, strerror(-status));
-    for (size_t id = 0; id < roster->view_count; id++)
-        for (size_t i = 0; roster->views[id] && i < roster->problems.count; i++) {
-            const struct ledger *ledger = &roster->views[id]->ledgers[i];
-            for (unsigned number = 1; number <= ledger->last_number; number++)
-                if (ledger->runs[number] && ledger->runs[number]->state != RUN_DONE)
-                    load_unlisted(ledger->runs[number], writable);
-        }
+    load_all_unlisted(roster, 0, writable);
     return 0;
 }
 
-int roster_set_offer(const struct store *store, const struct catalog *catalog, const char *device,
-                     struct error *error) {
-    SCOPED_FREE char *path = store_path(store, "mount.json");
-    SCOPED_JSON cJSON *before = json_load(path);
-    SCOPED_JSON cJSON *offer = cJSON_CreateObject();
-    json_set_string(offer, "device", device);
-    cJSON *problems = cJSON_AddArrayToObject(offer, "problems");
-    for (const struct catalog_entry *entry = catalog->entries; entry < catalog->entries + catalog->count;
-         entry++) {
-        cJSON *problem = json_append_object(problems);
-        json_set_string(problem, "name", entry->name);
-        json_set_string(problem, "version", entry->version);
-        json_set_clean(problem, "suite", entry->problem.published.suite);
-    }
-    int status =
-        cJSON_Compare(before, offer, true) ? 0 : json_save(path, offer); // a full disk can still mount
-    return status ? FAIL(error, "cannot write '%s': %s", path, strerror(-status)) : 0;
+// Only a problem that an earlier mount had is worth a pass over the whole journal.
+void roster_load_slots(struct roster *roster, size_t first) {
+    SCOPED_FREE char *path = store_path(roster->store, "runs.jsonl");
+    struct journal journal;
+    bool known = false;
+    for (size_t id = 0; id < roster->view_count; id++)
+        known |= roster->views[id] && add_ledgers(roster->views[id], first);
+    if (!known)
+        return;
+    journal_open(&journal, path, false, take_record, &(struct replay){roster, first, false});
+    journal_close(&journal);
+    load_all_unlisted(roster, first, true);
+    journal_flush(&roster->journal);
 }
 
 void roster_free(struct roster *roster) {
@@ -284,8 +294,10 @@ void roster_free(struct roster *roster) {
         struct view *view = roster->views[id];
         if (!view)
             continue;
-        for (size_t i = 0; i < roster->problems.count; i++)
-            ledger_free(&view->ledgers[i]);
+        for (size_t i = 0; i < roster->slots.count; i++) {
+            ledger_free(view->ledgers[i]);
+            free(view->ledgers[i]);
+        }
         rules_free(&view->rules);
         free(view->ledgers);
         free(view->journal.stretches);
@@ -295,6 +307,7 @@ void roster_free(struct roster *roster) {
     }
     free(roster->views);
     journal_close(&roster->journal);
+    words_free(&roster->slots);
     words_free(&roster->problems);
     cJSON_Delete(roster->offer);
     *roster = (struct roster){.journal.fd = -1};

@@ -14,8 +14,8 @@ struct view {
     char *name, *directory;
     bool removed;
     struct rules rules;
-    struct ledger *ledgers; // as the roster's problems
-    struct excerpt journal; // the root's has every view's runs
+    struct ledger **ledgers; // by slot
+    struct excerpt journal;  // the root's has every view's runs
     struct stamp stamp;
     size_t numbers, names; // how many runs and names it has ever had
     uint64_t counted;      // finished runs that count against max_runs
@@ -32,18 +32,19 @@ struct roster {
     const struct store *store;
     cJSON *offer; // the device and the problems of the last mount, as in mount.json
     const char *device;
-    struct words problems;
-    struct view **views; // by id; NULL where there is none
+    struct words slots;           // the name of each (offer.h)
+    struct words problems;        // those on offer, sorted
+    unsigned order[MAX_PROBLEMS]; // and their slots
+    struct view **views;          // by id; NULL where there is none
     size_t view_count;
     struct journal journal;
     struct stamp stamp;
 };
 
-// Writes down what a mount offers. roster_load goes by that, so that a report needs no device.
-int roster_set_offer(const struct store *store, const struct catalog *catalog, const char *device,
-                     struct error *error);
 // Runs that were left unfinished come back as RUN_QUEUED, in no queue. Call roster_free either way.
 int roster_load(struct roster *roster, const struct store *store, bool writable, struct error *error);
+// Likewise, for the slots from `first`, which are new to a roster that is in use.
+void roster_load_slots(struct roster *roster, size_t first);
 void roster_free(struct roster *roster);
 // Enters a finished run into the journal, its ledger and its view. journal_flush is left to the caller.
 void roster_record(struct run *run, const cJSON *result);

@@ -13,10 +13,11 @@ static cJSON *make_row(const struct view *view) {
     json_set_number(row, "removed", view->removed);
     json_set_number(row, "runs", (double)view->counted);
     board_add_means(view, NULL, row);
-    for (const struct ledger *ledger = view->ledgers; ledger < view->ledgers + view->roster->problems.count;
-         ledger++)
+    for (size_t i = 0; i < view->roster->problems.count; i++) {
+        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
         if (rules_offer(&view->rules, ledger->name))
             json_set_number(scores, ledger->name, ledger->best ? ledger->best->score : 0);
+    }
     json_set(row, "scores", scores);
     return row;
 }

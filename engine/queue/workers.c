@@ -79,11 +79,13 @@ static int start_judge(struct worker *worker, struct error *error) {
     const struct run *run = worker->run;
     const struct ledger *ledger = run->ledger;
     const struct queue *queue = worker->queue;
+    if (!queue->entries[ledger->problem].json.data)
+        return FAIL(error, "the problem is gone or broken: once it is back, write `rerun %u` to its ctl",
+                    run->number);
     SCOPED_JSON cJSON *files = runs_read_source(ledger->directory, run->number, run->identity);
     if (!files)
         return FAIL(error, "cannot read the source back from the state directory: save it again");
-    SCOPED_JSON cJSON *job =
-        job_new(run->identity, &queue->catalog->entries[ledger->problem], files, queue->settings);
+    SCOPED_JSON cJSON *job = job_new(run->identity, &queue->entries[ledger->problem], files, queue->settings);
     json_set_string(job, "owner", ledger->directory);
     if (ledger->best)
         json_set_number(job, "best_ns", ledger->best->time_ns);
@@ -109,7 +111,9 @@ static void finish(struct worker *worker, struct run *run, cJSON *result) {
 static void settle(struct worker *worker) {
     const struct queue *queue = worker->queue;
     cJSON *result = worker->session.result;
-    const struct run *best = worker->run->ledger->best;
+    const struct ledger *ledger = worker->run->ledger;
+    const struct run *best =
+        same(json_string(result, "problem_version"), ledger->version) ? ledger->best : NULL;
     worker->station->just_checked = false;
     worker->wants_standby = !queue->settings->launcher && (worker->python || json_true(queue->host, "gpu"));
     if (best && json_number(result, "ranked") != 0 && json_number(result, "measurements") < 2 &&
@@ -266,6 +270,13 @@ void workers_drop(struct queue *queue, const struct run *run) {
     if (worker->state == WORKER_JUDGING)
         session_stop(&worker->session);
     let_go(worker);
+}
+
+void workers_dismiss_standbys(struct queue *queue) {
+    for (struct worker *worker = queue->workers; worker < end_of(queue); worker++) {
+        if (worker->session.pid && (worker->state == WORKER_FREE || worker->state == WORKER_COUNTING))
+            session_stop(&worker->session);
+    }
 }
 
 void workers_run_status(const struct queue *queue, const struct run *run, struct text *out) {

@@ -34,6 +34,8 @@ int64_t workers_advance(struct queue *queue); // as queue_advance
 // Fills in one entry for each worker and each station.
 void workers_watch(const struct queue *queue, struct pollfd *watched);
 void workers_drop(struct queue *queue, const struct run *run);
+// A judge that stands by may have built a sandbox already, by settings that have since changed.
+void workers_dismiss_standbys(struct queue *queue);
 // "queued 2", "building", ... or "done"
 void workers_run_status(const struct queue *queue, const struct run *run, struct text *out);
 // Why no station can take a job, or NULL if one can.

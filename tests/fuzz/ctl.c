@@ -4,6 +4,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
+#include "engine/queue/offer.h"
 #include "fs/connection.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -27,15 +28,14 @@ static void open_state(void) {
     struct error error;
     settings_default(&settings);
     settings.limits[LIMIT_QUEUE] = settings.limits[LIMIT_KEPT_RUNS] = 4;
-    fs = (struct fs){.catalog = *fuzz_catalog(),
-                     .host = cJSON_Parse("{\"suffixes\": [\".c\"]}"),
+    fs = (struct fs){.host = cJSON_Parse("{\"suffixes\": [\".c\"]}"),
                      .connection = allocate(sizeof *fs.connection),
                      .desks = allocate(sizeof(void *))};
-    fs.queue = (struct queue){&fs.catalog, &settings, fs.host, .on_finish = ignore};
+    fs.queue = (struct queue){fuzz_catalog()->entries, &settings, fs.host, .on_finish = ignore};
     assert(mkdtemp(path) && !store_open(&fs.store, path, &error));
-    assert(!roster_set_offer(&fs.store, &fs.catalog, "", &error) &&
+    assert(!offer_start(&fs.store, fuzz_catalog(), "", &error) &&
            !queue_open(&fs.queue, &fs.store, false, &error));
-    queue_submit(&fs.queue, fs.queue.roster.views[0]->ledgers, MODE_FULL, "k.c", &submission);
+    queue_submit(&fs.queue, fs.queue.roster.views[0]->ledgers[0], MODE_FULL, "k.c", &submission);
     submission_free(&submission);
     atexit(remove_state);
 }

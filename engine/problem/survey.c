@@ -1,0 +1,117 @@
+#include "engine/problem/survey.h"
+
+#include "engine/problem/catalog.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// A program that keeps a file open for good must not keep its problem as it was for good.
+#define WRITER_PATIENCE (5 * SECOND)
+
+struct look {
+    struct watcher *watcher;
+    struct text seen;
+    bool unclosed, forbidden;
+};
+
+static void look_at_file(struct look *look, const char *folder, const char *name) {
+    SCOPED_FREE char *path = watcher_follow(look->watcher, folder, name, true);
+    struct stat status;
+    if (!path || stat(path, &status)) {
+        look->forbidden |= errno == EDEADLK;
+        text_printf(&look->seen, "%s: %d\n", name, errno);
+        return;
+    }
+    int64_t changed = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec;
+    text_printf(&look->seen, "%s %s %llu %lld %lld\n", name, path, (unsigned long long)status.st_ino,
+                (long long)status.st_size, (long long)changed);
+    look->unclosed |=
+        llabs(calendar_ns() - changed) < WRITER_PATIENCE && watcher_has_writer(look->watcher, path);
+}
+
+static void look_at_starters(struct look *look, const char *folder) {
+    SCOPED_FREE char *starters = watcher_follow(look->watcher, folder, "starter", false);
+    SCOPED_WORDS names = {0};
+    if (starters)
+        watcher_list(look->watcher, starters, &names);
+    else
+        look->forbidden |= errno == EDEADLK;
+    for (size_t i = 0; i < names.count; i++)
+        if (catalog_is_starter(names.items[i]))
+            look_at_file(look, starters, names.items[i]);
+}
+
+// Returns whether the folder may be read.
+static bool look_at_folder(struct watcher *watcher, const char *folder, struct sighting *sighting) {
+    static const char *const files[] = {"problem.json", "problem.c", "statement.md", "binding.py",
+                                        "reference.py"};
+    struct look look = {.watcher = watcher};
+    for (size_t i = 0; i < COUNT(files); i++)
+        look_at_file(&look, folder, files[i]);
+    look_at_starters(&look, folder);
+    sha256_hex(look.seen.data, look.seen.size, sighting->stamp);
+    sighting->unclosed = look.unclosed;
+    text_free(&look.seen);
+    return !look.forbidden;
+}
+
+bool survey_confirm(const struct sighting *sighting, struct watcher *watcher) {
+    struct sighting again;
+    return look_at_folder(watcher, sighting->folder, &again) && same(again.stamp, sighting->stamp);
+}
+
+const struct sighting *survey_find(const struct survey *survey, const char *name) {
+    for (size_t i = 0; i < survey->count; i++)
+        if (same(survey->sightings[i].name, name))
+            return &survey->sightings[i];
+    return NULL;
+}
+
+static void sight(struct survey *survey, struct watcher *watcher, const char *directory, const char *name) {
+    SCOPED_FREE char *folder = watcher_follow(watcher, directory, name, false);
+    struct stat status;
+    if (folder ? stat(folder, &status) || !S_ISDIR(status.st_mode) : errno != EDEADLK)
+        return;
+    struct sighting sighting = {.name = format("%s", name), .stamp = "forbidden"};
+    if (folder && look_at_folder(watcher, folder, &sighting))
+        sighting.folder = format("%s", folder);
+    survey->sightings = grow(survey->sightings, survey->count, sizeof sighting);
+    survey->sightings[survey->count++] = sighting;
+}
+
+static void look_at_directory(struct survey *survey, struct watcher *watcher, const char *given) {
+    SCOPED_FREE char *directory = watcher_follow(watcher, "/", given, false);
+    SCOPED_WORDS names = {0};
+    int status = directory ? watcher_list(watcher, directory, &names) : -errno;
+    if (status || !directory) {
+        words_take(&survey->complaints,
+                   format("directory '%s': %s", given,
+                          status == -EDEADLK ? "it leads into the mount" : strerror(-status)));
+        return;
+    }
+    words_add(&survey->directories, directory);
+    for (size_t i = 0; i < names.count; i++)
+        if (names.items[i][0] != '.' && !survey_find(survey, names.items[i]))
+            sight(survey, watcher, directory, names.items[i]);
+}
+
+void survey_take(struct survey *survey, struct watcher *watcher, const struct words *directories) {
+    *survey = (struct survey){0};
+    watcher_drain(watcher);
+    watcher_begin(watcher);
+    for (size_t i = directories->count; i-- > 0;)
+        look_at_directory(survey, watcher, directories->items[i]);
+    watcher_end(watcher);
+}
+
+void survey_free(struct survey *survey) {
+    for (size_t i = 0; i < survey->count; i++) {
+        free(survey->sightings[i].name);
+        free(survey->sightings[i].folder);
+    }
+    free(survey->sightings);
+    words_free(&survey->directories);
+    words_free(&survey->complaints);
+}

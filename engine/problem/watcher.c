@@ -1,0 +1,165 @@
+#include "engine/problem/watcher.h"
+
+#include "engine/base/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#define NAMING (IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB)
+#define WRITING (IN_MODIFY | IN_CLOSE_WRITE)
+enum { MAX_LINKS = 40 };
+
+struct watch {
+    int id;
+    bool used, listed;
+    struct words names, unclosed;
+};
+
+void watcher_open(struct watcher *watcher, const char *forbidden) {
+    *watcher = (struct watcher){.fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .forbidden = forbidden};
+}
+
+void watcher_close(struct watcher *watcher) {
+    watcher_begin(watcher);
+    watcher_end(watcher);
+    close_scoped(&watcher->fd);
+    free(watcher->watches);
+}
+
+static struct watch *find(const struct watcher *watcher, int id) {
+    for (size_t i = 0; i < watcher->count; i++)
+        if (watcher->watches[i].id == id)
+            return &watcher->watches[i];
+    return NULL;
+}
+
+static struct watch *watch_directory(struct watcher *watcher, const char *directory, uint32_t events) {
+    int id = inotify_add_watch(watcher->fd, directory, events | IN_MASK_ADD | IN_ONLYDIR | IN_EXCL_UNLINK);
+    if (id < 0) {
+        watcher->blind |= watcher->fd < 0 || errno == ENOSPC || errno == ENOMEM;
+        return NULL;
+    }
+    struct watch *watch = find(watcher, id);
+    if (!watch) {
+        watcher->watches = reallocate(watcher->watches, watcher->count + 1, sizeof *watch);
+        watch = &watcher->watches[watcher->count++];
+        *watch = (struct watch){.id = id};
+    }
+    watch->used = true;
+    return watch;
+}
+
+static void note_writer(struct words *unclosed, const char *name, bool writing) {
+    int index = words_find(unclosed, name);
+    if (writing && index < 0)
+        words_add(unclosed, name);
+    if (!writing && index >= 0) {
+        free(unclosed->items[index]);
+        unclosed->items[index] = unclosed->items[--unclosed->count];
+        unclosed->items[unclosed->count] = NULL;
+    }
+}
+
+static bool take_event(struct watcher *watcher, const struct inotify_event *event) {
+    struct watch *watch = find(watcher, event->wd);
+    if (event->mask & IN_Q_OVERFLOW) { // a close may be among what was lost
+        for (size_t i = 0; i < watcher->count; i++)
+            words_free(&watcher->watches[i].unclosed);
+        return true;
+    }
+    if (!watch || !event->len)
+        return watch;
+    if (!(event->mask & IN_ATTRIB))
+        note_writer(&watch->unclosed, event->name, event->mask & IN_MODIFY);
+    return watch->listed || words_find(&watch->names, event->name) >= 0;
+}
+
+bool watcher_drain(struct watcher *watcher) {
+    _Alignas(struct inotify_event) char events[16 * KIB];
+    bool matters = false;
+    for (ssize_t size; (size = read(watcher->fd, events, sizeof events)) > 0;)
+        for (const char *at = events; at < events + size;) {
+            const struct inotify_event *event = (const void *)at;
+            matters |= take_event(watcher, event);
+            at += sizeof *event + event->len;
+        }
+    return matters;
+}
+
+void watcher_begin(struct watcher *watcher) {
+    watcher->blind = false;
+    for (size_t i = 0; i < watcher->count; i++) {
+        watcher->watches[i].used = watcher->watches[i].listed = false;
+        words_free(&watcher->watches[i].names);
+    }
+}
+
+void watcher_end(struct watcher *watcher) {
+    for (size_t i = watcher->count; i-- > 0;) {
+        if (watcher->watches[i].used)
+            continue;
+        inotify_rm_watch(watcher->fd, watcher->watches[i].id);
+        words_free(&watcher->watches[i].unclosed);
+        watcher->watches[i] = watcher->watches[--watcher->count];
+    }
+}
+
+// Each step is watched before it is looked at, so that no change falls between the two.
+static int follow(struct watcher *watcher, char **place, const char *path, bool file, int *links) {
+    SCOPED_FREE char *copy = format("%s", path);
+    char target[PATH_MAX], *rest;
+    if (path[0] == '/')
+        (*place)[1] = '\0';
+    for (const char *name = strtok_r(copy, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        if (same(name, "."))
+            continue;
+        bool last = file && !*rest;
+        struct watch *watch = watch_directory(watcher, *place, last ? NAMING | WRITING : NAMING);
+        if (watch && words_find(&watch->names, name) < 0)
+            words_add(&watch->names, name);
+        SCOPED_FREE char *next =
+            same(name, "..") ? path_parent(*place) : format("%s/%s", same(*place, "/") ? "" : *place, name);
+        if (path_within(next, watcher->forbidden))
+            return -EDEADLK;
+        ssize_t size = readlink(next, target, sizeof target - 1);
+        if (size < 0 && errno != EINVAL)
+            return -errno;
+        if (size < 0) {
+            free(*place);
+            *place = format("%s", next);
+            continue;
+        }
+        target[size] = '\0';
+        int status = ++*links > MAX_LINKS ? -ELOOP : follow(watcher, place, target, last, links);
+        if (status)
+            return status;
+    }
+    return 0;
+}
+
+char *watcher_follow(struct watcher *watcher, const char *base, const char *path, bool file) {
+    char *place = format("%s", base);
+    int status = follow(watcher, &place, path, file, &(int){0});
+    if (!status)
+        return place;
+    free(place);
+    errno = -status;
+    return NULL;
+}
+
+int watcher_list(struct watcher *watcher, const char *directory, struct words *names) {
+    struct watch *watch = watch_directory(watcher, directory, NAMING);
+    if (watch)
+        watch->listed = true;
+    return directory_list(directory, names);
+}
+
+bool watcher_has_writer(struct watcher *watcher, const char *path) {
+    SCOPED_FREE char *directory = path_parent(path);
+    const struct watch *watch = watch_directory(watcher, directory, NAMING);
+    return watch && words_find(&watch->unclosed, path_name(path)) >= 0;
+}

@@ -1,0 +1,196 @@
+#include "fs/reload.h"
+
+#include "engine/problem/survey.h"
+#include "fs/shelf.h"
+
+#include <stdlib.h>
+
+// With the kernel's cache of names, the longer of these still comes to less than a second.
+#define CHANGE_PATIENCE (200 * MILLISECOND)
+#define LOSS_PATIENCE (600 * MILLISECOND)
+#define EVENT_DELAY (20 * MILLISECOND) // a burst of events costs one look
+#define POLL_PERIOD (250 * MILLISECOND)
+
+// What is known of the folder of one name. A stamp is empty when there is no such folder.
+struct tracked {
+    char *name;
+    char seen[SHA256_HEX], taken[SHA256_HEX];
+    int64_t since;               // when it was first seen as it is, by now_ns
+    char *complaint;             // or NULL
+    struct catalog_entry *fresh; // read by the reload in hand
+};
+
+static void look_again(struct reload *reload, int64_t time) {
+    reload->next_look = time < reload->next_look ? time : reload->next_look;
+}
+
+static bool has_lasted(struct reload *reload, const struct tracked *tracked, int64_t patience) {
+    bool lasted = now_ns() >= tracked->since + patience;
+    if (!lasted)
+        look_again(reload, tracked->since + patience);
+    return lasted;
+}
+
+static void track(struct reload *reload, const char *name) {
+    for (size_t i = 0; i < reload->count; i++)
+        if (same(reload->tracked[i].name, name))
+            return;
+    reload->tracked = reallocate(reload->tracked, reload->count + 1, sizeof *reload->tracked);
+    reload->tracked[reload->count++] =
+        (struct tracked){format("%s", name), .taken = "unread", .since = now_ns()};
+}
+
+static void conclude(struct tracked *tracked, const char *complaint) {
+    COPY_STRING(tracked->taken, tracked->seen);
+    free(tracked->complaint);
+    tracked->complaint = complaint ? format("%s", complaint) : NULL;
+}
+
+static void drop_fresh(struct tracked *tracked) {
+    if (tracked->fresh)
+        catalog_entry_free(tracked->fresh);
+    free(tracked->fresh);
+    tracked->fresh = NULL;
+}
+
+static int read_fresh(struct tracked *tracked, const struct sighting *sighting, struct error *error) {
+    struct catalog_entry entry;
+    if (!sighting->folder)
+        return FAIL(error, "%s: it, or a link in it, leads into the mount", tracked->name);
+    if (catalog_entry_read(&entry, tracked->name, sighting->folder, error))
+        return -1;
+    tracked->fresh = allocate(sizeof entry);
+    *tracked->fresh = entry;
+    return 0;
+}
+
+// `sighting` is NULL if the folder has gone. A server that is starting has no older version to go on with, so
+// it waits only where it would otherwise lose a problem.
+static void consider(struct fs *fs, struct tracked *tracked, const struct sighting *sighting, bool starting) {
+    struct reload *reload = &fs->reload;
+    struct error error;
+    if (!same(tracked->seen, sighting ? sighting->stamp : "")) {
+        COPY_STRING(tracked->seen, sighting ? sighting->stamp : "");
+        tracked->since = now_ns();
+        if (sighting && sighting->folder)
+            catalog_add_secrets(sighting->folder, &fs->settings->secrets);
+    }
+    if ((same(tracked->seen, tracked->taken) && !tracked->complaint) ||
+        (!starting && !has_lasted(reload, tracked, CHANGE_PATIENCE)))
+        return;
+    if (sighting && sighting->unclosed) {
+        look_again(reload, now_ns() + POLL_PERIOD);
+    } else if (sighting && !read_fresh(tracked, sighting, &error)) {
+        if (!survey_confirm(sighting, &reload->watcher)) {
+            drop_fresh(tracked);
+            look_again(reload, 0);
+        }
+    } else if ((starting && words_find(&fs->queue.roster.problems, tracked->name) < 0) ||
+               has_lasted(reload, tracked, LOSS_PATIENCE)) {
+        conclude(tracked, sighting ? error.text : NULL);
+        shelf_withdraw(fs, tracked->name);
+    }
+}
+
+// The new names are written down together, since that waits for the disk.
+static void offer_fresh(struct fs *fs) {
+    struct reload *reload = &fs->reload;
+    SCOPED_WORDS names = {0};
+    struct error error;
+    for (size_t i = 0; i < reload->count; i++)
+        if (reload->tracked[i].fresh)
+            words_add(&names, reload->tracked[i].name);
+    shelf_make_room(fs, &names, &error);
+    for (size_t i = 0; i < reload->count; i++) {
+        struct tracked *tracked = &reload->tracked[i];
+        if (!tracked->fresh)
+            continue;
+        SCOPED_FREE char *complaint =
+            shelf_offer(fs, tracked->fresh) ? NULL : format("%s: %s", tracked->name, error.text);
+        conclude(tracked, complaint);
+        drop_fresh(tracked);
+    }
+}
+
+static void forget_gone(struct reload *reload) {
+    size_t kept = 0;
+    for (size_t i = 0; i < reload->count; i++) {
+        if (reload->tracked[i].seen[0] || reload->tracked[i].taken[0])
+            reload->tracked[kept++] = reload->tracked[i];
+        else
+            free(reload->tracked[i].name);
+    }
+    reload->count = kept;
+}
+
+static void reload_all(struct fs *fs, bool starting) {
+    struct reload *reload = &fs->reload;
+    struct words *secrets = &fs->settings->secrets;
+    size_t secrets_before = secrets->count;
+    struct survey survey;
+    survey_take(&survey, &reload->watcher, &fs->directories);
+    reload->next_look = reload->watcher.blind ? now_ns() + POLL_PERIOD : INT64_MAX;
+    for (size_t i = 0; i < survey.directories.count; i++)
+        if (words_find(secrets, survey.directories.items[i]) < 0)
+            words_add(secrets, survey.directories.items[i]);
+    for (size_t i = 0; i < survey.count; i++)
+        track(reload, survey.sightings[i].name);
+    for (size_t i = 0; i < reload->count; i++)
+        consider(fs, &reload->tracked[i], survey_find(&survey, reload->tracked[i].name), starting);
+    offer_fresh(fs);
+    forget_gone(reload);
+    for (size_t i = 0; i < reload->count; i++)
+        if (reload->tracked[i].complaint)
+            words_add(&survey.complaints, reload->tracked[i].complaint);
+    shelf_publish(fs, &survey.complaints);
+    if (secrets->count > secrets_before)
+        workers_dismiss_standbys(&fs->queue);
+    survey_free(&survey);
+}
+
+void reload_problems(struct fs *fs) {
+    reload_all(fs, false);
+}
+
+int64_t reload_advance(struct fs *fs, bool readable) {
+    struct reload *reload = &fs->reload;
+    if (readable && watcher_drain(&reload->watcher))
+        look_again(reload, now_ns() + EVENT_DELAY);
+    if (reload->next_look <= now_ns())
+        reload_problems(fs);
+    return reload->next_look;
+}
+
+// The first problem that is on offer though this server has not read it, or NULL.
+static const char *first_unread(const struct fs *fs) {
+    const struct roster *roster = &fs->queue.roster;
+    for (size_t i = 0; i < roster->problems.count; i++)
+        if (!fs->shelf.entries[roster->order[i]].json.data)
+            return roster->slots.items[roster->order[i]];
+    return NULL;
+}
+
+// Requests wait in the kernel meanwhile, so a restart in the middle of an editor's save drops nothing.
+void reload_open(struct fs *fs) {
+    int64_t limit = now_ns() + 2 * LOSS_PATIENCE;
+    watcher_open(&fs->reload.watcher, fs->mount_point);
+    shelf_name_slots(fs, 0);
+    for (size_t i = 0; i < fs->queue.roster.problems.count; i++)
+        track(&fs->reload, fs->queue.roster.problems.items[i]);
+    for (reload_all(fs, true); first_unread(fs) && now_ns() < limit; reload_all(fs, true))
+        sleep_ns(EVENT_DELAY);
+    while (first_unread(fs))
+        shelf_withdraw(fs, first_unread(fs));
+    fs->shelf.serving = true;
+}
+
+void reload_close(struct fs *fs) {
+    struct reload *reload = &fs->reload;
+    for (size_t i = 0; i < reload->count; i++) {
+        free(reload->tracked[i].name);
+        free(reload->tracked[i].complaint);
+    }
+    free(reload->tracked);
+    watcher_close(&reload->watcher);
+    *reload = (struct reload){0};
+}

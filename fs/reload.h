@@ -1,0 +1,17 @@
+// Keeps the problems of a live mount in line with their folders. A change is taken once the folder's files
+// are closed and still, and the loss of a problem only after a longer wait, so that a save in several steps
+// is seen as one. A withdrawn problem's last working version stays in memory, for the saves it has accepted.
+#pragma once
+
+#include "fs/fs.h"
+
+// Once the queue is open, and before the files are loaded.
+void reload_open(struct fs *fs);
+void reload_close(struct fs *fs);
+
+// Looks at every folder now, between two requests. It reads only those that have changed or are broken, and
+// sets a time for another look if one has yet to settle.
+void reload_problems(struct fs *fs);
+// Takes the watcher's events if it is `readable`, and reloads if that is due. Returns when to call it again
+// at the latest, by now_ns.
+int64_t reload_advance(struct fs *fs, bool readable);

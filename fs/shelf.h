@@ -1,0 +1,17 @@
+// The problems that a server holds, by slot, and all that must follow when one comes, changes or goes.
+#pragma once
+
+#include "fs/fs.h"
+
+void shelf_open(struct shelf *shelf);
+void shelf_close(struct shelf *shelf);
+// Gives the slots from `first` an entry with only a name and a version, until their folders are read.
+void shelf_name_slots(struct fs *fs, size_t first);
+
+// Finds a slot for each of `names` that has none. `error` says why, if some are left without.
+void shelf_make_room(struct fs *fs, const struct words *names, struct error *error);
+// Takes what `entry` holds, unless its name has no slot.
+bool shelf_offer(struct fs *fs, struct catalog_entry *entry);
+void shelf_withdraw(struct fs *fs, const char *name);
+// Ends a reload: shows `complaints` in `status`, writes the offer down, and wakes watchers of the mount.
+void shelf_publish(struct fs *fs, const struct words *complaints);
