@@ -1,0 +1,210 @@
+#!/bin/bash
+# Problems that are added, edited, broken and removed under a live mount.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+copy_problem() {
+    mkdir -p "$(dirname "$1")"
+    cp -r "$root/tests/problems/tally" "$1"
+}
+
+mount_own() {
+    require_fuse
+    "$kernalinfs" mount mnt --state state --device cpu --problems own "$@"
+}
+
+retitle() {
+    sed -i "s/\"title\": \"[^\"]*\"/\"title\": \"$2\"/" "$1/problem.json"
+}
+
+shows() {
+    grep -qs -- "$2" "$1"
+}
+
+is_gone() {
+    [[ ! -e $1 ]]
+}
+
+kernel=$root/tests/problems/tally/starter/kernel.c
+
+# A kernel that is right, but holds up its job until the file `gate` exists. It needs --no-sandbox.
+gated() {
+    printf '#include <unistd.h>\n__attribute__((constructor)) static void hold(void) {\n'
+    printf '    while (access("%s", F_OK)) usleep(10000);\n}\n' "$PWD/gate"
+    cat "$kernel"
+}
+
+test_problems_come_change_and_go() {
+    copy_problem own/kept
+    copy_problem own/old
+    copy_problem own/faulty
+    mount_own
+    mkdir mnt/.views/alice
+    local inode
+    inode=$(stat -c %i mnt/kept/README)
+    exec 3<mnt/old/starter/kernel.c
+
+    copy_problem own/added
+    mv own/old own/renamed
+    sed -i 's/"workspace_mib": 1}$/&,/' own/faulty/problem.json
+    echo '// edited' >>own/kept/starter/kernel.c
+    touch own/kept/starter/kernel.c~ own/kept/.problem.json.swp
+    eventually is_gone mnt/.views/alice/old
+    eventually is_gone mnt/faulty
+    eventually shows mnt/.views/alice/kept/starter/kernel.c edited
+    eventually test -d mnt/added -a -d mnt/.views/alice/renamed
+    expect "$(grep broken mnt/status)" "broken problem faulty/problem.json:14: not valid JSON: a comma *"
+    expect "$(grep -oE '^(added|faulty|kept|old|renamed)' mnt/.views/alice/board | xargs)" "added kept renamed"
+    expect "$("$kernalinfs" report --state state --format csv)" "*,added,conv2d,fp8-gemm,*,renamed,*"
+    cmp - "$kernel" <&3
+    exec 3<&-
+
+    # A working directory keeps its problem through a restart, though names have come and gone before it.
+    cd mnt/renamed
+    kill -KILL "$(server_of ..)"
+    expect "$(json result.json problem)" renamed
+    cd ../..
+    expect "$(stat -c %i mnt/kept/README) $(grep -c 'broken problem faulty' mnt/status)" "$inode 1"
+    sed -i '14s/,$//' own/faulty/problem.json
+    rm own/kept/starter/kernel.c
+    eventually test -d mnt/faulty
+    eventually is_gone mnt/kept/starter/kernel.c
+    expect "$(grep -c broken mnt/status)" 0
+}
+
+test_an_edit_makes_a_version_that_is_ranked_apart() {
+    copy_problem own/p
+    mount_own --no-sandbox --jobs 1
+    gated >mnt/p/submit/running.c
+    cp "$kernel" mnt/p/submit/test/queued.c
+    eventually shows mnt/p/runs/1/status verifying
+    cp own/p/problem.json first.json
+    retitle own/p second
+    eventually shows mnt/p/problem.json second
+    touch gate
+    expect "$(cat mnt/p/runs/{1,2}/verdict | xargs)" "pass pass"
+    local first second
+    first=$(json mnt/p/runs/1/result.json problem_version)
+    second=$(json mnt/p/runs/2/result.json problem_version)
+    [[ $first != "$second" ]] || fail "both runs are of version $first"
+    expect "$(grep '^p ' mnt/board)" "p * none"
+    is_gone mnt/p/best
+
+    # As Windows saves it, the first text is the first version again.
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' first.json; } >own/p/problem.json
+    eventually test -L mnt/p/best
+    expect "$(readlink mnt/p/best) $(grep '^p ' mnt/board)" "runs/1 p * pass *running.c"
+    cmp first.json mnt/p/problem.json
+}
+
+test_accepted_saves_outlive_their_problem() {
+    copy_problem own/p
+    mount_own --no-sandbox --jobs 1
+    gated >mnt/p/submit/test/running.c
+    cp "$kernel" mnt/p/submit/test/queued.c
+    cat mnt/p/verdict >waited &
+    local reader=$!
+    exec 3>mnt/p/submit/test/open.c
+    mv own/p away
+    eventually is_gone mnt/p
+    cat "$kernel" >&3
+    exec 3>&-
+    touch gate
+    wait "$reader"
+    expect "$(cat waited)" pass
+    eventually shows mnt/runs.jsonl open.c
+
+    # A mount that never had the problem finds its runs and files too.
+    "$kernalinfs" unmount mnt
+    mount_own
+    mv away own/p
+    eventually test -d mnt/p
+    expect "$(grep -c ' pass$' mnt/p/history) $(wc -l <mnt/runs.jsonl)" "3 3"
+    cmp "$kernel" mnt/p/submit/test/open.c
+}
+
+test_a_restart_without_the_problem_answers_its_readers() {
+    copy_problem own/p
+    mount_own
+    stalling >mnt/p/submit/test/kernel.c
+    cat mnt/p/verdict >waited &
+    local reader=$!
+    rm own/p/statement.md
+    eventually shows mnt/status 'broken problem p/statement.md: cannot read it: No such file'
+    kill -KILL "$(server_of mnt)"
+    wait "$reader"
+    expect "$(cat waited)" "error: *the problem is gone or broken: once it is back, write \`rerun 1\`*"
+    cmp <(stalling) state/main/runs/p/1/source/kernel.c
+}
+
+# Another problem's edit comes later, so once that shows, the mount has looked at this one.
+test_a_save_in_steps_is_one_change() {
+    copy_problem own/p
+    copy_problem own/marker
+    mount_own
+    mv own/p/problem.json own/p/problem.json~
+    test -f mnt/p/problem.h
+    cp own/p/problem.json~ own/p/problem.json
+    exec 3>own/p/starter/kernel.c
+    echo '// half' >&3
+    retitle own/marker seen
+    eventually shows mnt/marker/problem.json seen
+    cmp "$kernel" mnt/p/starter/kernel.c
+    echo '// whole' >&3
+    exec 3>&-
+    eventually shows mnt/p/starter/kernel.c whole
+    expect "$(grep -c broken mnt/status)" 0
+}
+
+test_links_and_the_directory_can_be_replaced() {
+    copy_problem first/p
+    copy_problem elsewhere/target
+    mkdir second
+    ln -s ../elsewhere/target second/p
+    ln -s ../mnt/softmax second/loop
+    ln -s first own
+    retitle elsewhere/target linked
+    mount_own
+    ln -sfn second own
+    eventually shows mnt/p/problem.json linked
+    retitle elsewhere/target again
+    eventually shows mnt/p/problem.json again
+    eventually shows mnt/status 'broken problem loop: .*leads into the mount'
+    rm own
+    eventually shows mnt/status "broken problem directory '.*/own': No such file"
+    copy_problem own/p
+    eventually shows mnt/p/problem.json largest
+}
+
+test_an_overflow_of_events_loses_no_change() {
+    local most server
+    most=$(cat /proc/sys/fs/inotify/max_queued_events)
+    ((most <= 100000)) || skip "this host queues $most events"
+    copy_problem own/p
+    touch own/p/{a,b}
+    mount_own
+    server=$(server_of mnt)
+    kill -STOP "$server"
+    # No watched name is among the events that fit, and two names in turn cannot be merged.
+    awk -v most="$most" 'BEGIN {for (i = 0; i <= most; i++) print i % 2 ? "own/p/a" : "own/p/b"}' | xargs touch -c
+    retitle own/p overflowed
+    kill -CONT "$server"
+    eventually shows mnt/p/problem.json overflowed
+}
+
+# Here the link leads into the one tree that the compiler's sandbox must show.
+test_a_linked_problem_that_is_added_stays_hidden() {
+    mkdir -p own tools/bin
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v cc)" >tools/bin/cc
+    chmod +x tools/bin/cc
+    copy_problem tools/include/p
+    echo '#error shown' | tee tools/include/shown.h >tools/include/p/hidden.h
+    chmod -R a+rX tools
+    PATH=$PWD/tools/bin:$PATH mount_own
+    ln -s ../tools/include/p own/p
+    eventually test -d mnt/p
+    printf '#include "%s"\n' "$PWD"/tools/include/{shown.h,p/hidden.h} >mnt/p/submit/test/k.c
+    expect "$(cat mnt/p/log)" "*#error shown*hidden.h: No such file*"
+}
+
+run_tests "$@"
