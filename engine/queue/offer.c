@@ -81,18 +81,18 @@ int offer_add_slots(struct roster *roster, const struct words *names, struct err
     return 0;
 }
 
-void offer_set(struct roster *roster, unsigned index, const struct catalog_entry *entry) {
-    cJSON *slot = cJSON_GetArrayItem(slots_of(roster->offer), (int)index);
-    cJSON_DeleteItemFromObjectCaseSensitive(slot, "withdrawn");
+void offer_set(struct roster *roster, unsigned slot, const struct catalog_entry *entry) {
+    cJSON *record = cJSON_GetArrayItem(slots_of(roster->offer), (int)slot);
+    cJSON_DeleteItemFromObjectCaseSensitive(record, "withdrawn");
     if (entry)
-        describe(slot, entry);
+        describe(record, entry);
     else
-        cJSON_AddTrueToObject(slot, "withdrawn");
+        cJSON_AddTrueToObject(record, "withdrawn");
     offer_index(roster);
     for (size_t id = 0; id < roster->view_count; id++) {
         if (!roster->views[id])
             continue;
-        offer_describe(roster->views[id]->ledgers[index]);
-        ledger_touch(roster->views[id]->ledgers[index]);
+        offer_describe(roster->views[id]->ledgers[slot]);
+        ledger_touch(roster->views[id]->ledgers[slot]);
     }
 }
