@@ -38,11 +38,18 @@ test_problems_come_change_and_go() {
     copy_problem own/kept
     copy_problem own/old
     copy_problem own/faulty
+    copy_problem own/slow
     mount_own
     mkdir mnt/.views/alice
     local inode
     inode=$(stat -c %i mnt/kept/README)
     exec 3<mnt/old/starter/kernel.c
+
+    # This save takes several steps, and is unfinished until the other changes have shown.
+    mv own/slow/problem.json own/slow/problem.json~
+    exec 4>own/slow/starter/kernel.c
+    echo '// half' >&4
+    cp own/slow/problem.json~ own/slow/problem.json
 
     copy_problem own/added
     mv own/old own/renamed
@@ -53,6 +60,9 @@ test_problems_come_change_and_go() {
     eventually is_gone mnt/faulty
     eventually shows mnt/.views/alice/kept/starter/kernel.c edited
     eventually test -d mnt/added -a -d mnt/.views/alice/renamed
+    cmp "$kernel" mnt/slow/starter/kernel.c
+    echo '// whole' >&4
+    exec 4>&-
     expect "$(grep broken mnt/status)" "broken problem faulty/problem.json:14: not valid JSON: a comma *"
     expect "$(grep -oE '^(added|faulty|kept|old|renamed)' mnt/.views/alice/board | xargs)" "added kept renamed"
     expect "$("$kernalinfs" report --state state --format csv)" "*,added,conv2d,fp8-gemm,*,renamed,*"
@@ -68,6 +78,7 @@ test_problems_come_change_and_go() {
     sed -i '14s/,$//' own/faulty/problem.json
     rm own/kept/starter/kernel.c
     eventually test -d mnt/faulty
+    eventually shows mnt/slow/starter/kernel.c whole
     eventually is_gone mnt/kept/starter/kernel.c
     expect "$(grep -c broken mnt/status)" 0
 }
@@ -121,39 +132,17 @@ test_accepted_saves_outlive_their_problem() {
     eventually test -d mnt/p
     expect "$(grep -c ' pass$' mnt/p/history) $(wc -l <mnt/runs.jsonl)" "3 3"
     cmp "$kernel" mnt/p/submit/test/open.c
-}
 
-test_a_restart_without_the_problem_answers_its_readers() {
-    copy_problem own/p
-    mount_own
+    # A new server has no version to judge by, but answers the reader and keeps the source.
     stalling >mnt/p/submit/test/kernel.c
     cat mnt/p/verdict >waited &
-    local reader=$!
+    reader=$!
     rm own/p/statement.md
     eventually shows mnt/status 'broken problem p/statement.md: cannot read it: No such file'
     kill -KILL "$(server_of mnt)"
     wait "$reader"
-    expect "$(cat waited)" "error: *the problem is gone or broken: once it is back, write \`rerun 1\`*"
-    cmp <(stalling) state/main/runs/p/1/source/kernel.c
-}
-
-# Another problem's edit comes later, so once that shows, the mount has looked at this one.
-test_a_save_in_steps_is_one_change() {
-    copy_problem own/p
-    copy_problem own/marker
-    mount_own
-    mv own/p/problem.json own/p/problem.json~
-    test -f mnt/p/problem.h
-    cp own/p/problem.json~ own/p/problem.json
-    exec 3>own/p/starter/kernel.c
-    echo '// half' >&3
-    retitle own/marker seen
-    eventually shows mnt/marker/problem.json seen
-    cmp "$kernel" mnt/p/starter/kernel.c
-    echo '// whole' >&3
-    exec 3>&-
-    eventually shows mnt/p/starter/kernel.c whole
-    expect "$(grep -c broken mnt/status)" 0
+    expect "$(cat waited)" "error: *the problem is gone or broken: once it is back, write \`rerun 4\`*"
+    cmp <(stalling) state/main/runs/p/4/source/kernel.c
 }
 
 test_links_and_the_directory_can_be_replaced() {
