@@ -60,7 +60,7 @@ test_install_spares_a_clone_that_lies_in_its_way() {
 
 test_the_package_holds_a_working_copy() {
     require_program dpkg-shlibdeps
-    make_in "$root" deb DEB_DIR="$PWD"
+    DPKG_DEB_COMPRESSOR_TYPE=none make_in "$root" deb DEB_DIR="$PWD"
     dpkg-deb -x kernalinfs_*.deb unpacked
     local version
     version=$(dpkg-deb -f kernalinfs_*.deb Version)
