@@ -7,7 +7,7 @@ LIBS = -lfuse3 -lcjson -lseccomp -lm -ldl -pthread
 # The warden and the runner live in the sandbox, with libc alone, so they are never sanitized.
 WARDEN = engine/sandbox/warden.c engine/sandbox/usage.c engine/sandbox/strays.c
 RUNNER = $(addprefix engine/runner/,serve.c cpu.c gpu.c) $(wildcard engine/device/*_driver.c)
-ENGINE = $(filter-out $(WARDEN) engine/runner/% engine/kit/%,$(wildcard engine/*/*.c))
+ENGINE = $(filter-out $(WARDEN) engine/runner/% engine/kit/% engine/template/%,$(wildcard engine/*/*.c))
 MAIN = $(wildcard cli/*.c fs/*.c)
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit-%,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst tests/tools/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))

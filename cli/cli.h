@@ -12,7 +12,7 @@ struct options {
     char **operands;
     struct settings settings;
     struct words problems, fuse_options;
-    const char *state, *seed, *problem, *cases, *metrics_out, *artifacts_out;
+    const char *state, *seed, *problem, *cases, *metrics_out, *artifacts_out, *baseline, *name;
     enum mode mode;
     enum report_format format;
     bool foreground, json, compile_only, profile;
@@ -33,6 +33,9 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 void options_describe(const struct command *command);
 // Also keeps the problems' folders out of the sandbox.
 int options_load_catalog(struct options *options, struct catalog *catalog, struct error *error);
+// `named` is a problem's name or the path of its folder. Its reference.py is described if need be.
+const struct catalog_entry *options_find_problem(struct options *options, const char *named,
+                                                 struct catalog *catalog, struct error *error);
 void options_free(struct options *options);
 
 // Prints the message and returns `status`.
@@ -42,5 +45,8 @@ int command_mount(struct options *options);
 int command_unmount(struct options *options);
 int command_eval(struct options *options);
 int command_popcorn(struct options *options);
+int command_problem_new(struct options *options);
+int command_problem_import(struct options *options);
+int command_problem_check(struct options *options);
 int command_report(struct options *options);
 int command_doctor(struct options *options);

@@ -29,6 +29,17 @@ static int choose_cases(const struct judging *judging, bool gpu, cJSON *extras, 
     return 0;
 }
 
+static int add_baseline(const char *path, cJSON *extras, struct error *error) {
+    struct judging baseline = {0};
+    int status = path ? judging_open(&baseline, path, error) : 0;
+    if (!status && baseline.submission.refusal.text[0])
+        status = FAIL(error, "--baseline: %s", baseline.submission.refusal.text);
+    if (!status && path)
+        json_set(extras, "baseline", cJSON_Duplicate(baseline.submission.files, true));
+    judging_free(&baseline);
+    return status;
+}
+
 // With no `json` it only empties the file, so that a bad path shows early and no stale result is left.
 static int write_out(const char *path, const cJSON *json, struct error *error) {
     SCOPED_TEXT text = {0};
@@ -68,7 +79,8 @@ static int evaluate(struct judging *judging) {
     struct error error;
     int64_t start = now_ns();
     bool probes = wants_metrics(options) || options->cases;
-    if (write_out(options->metrics_out, NULL, &error) || write_out(options->artifacts_out, NULL, &error))
+    if (add_baseline(options->baseline, extras, &error) || write_out(options->metrics_out, NULL, &error) ||
+        write_out(options->artifacts_out, NULL, &error))
         return complain(EXIT_USAGE, &error);
     SCOPED_JSON cJSON *host = probes ? job_probe(&options->settings, &error) : NULL;
     if (host && choose_cases(judging, json_true(host, "gpu"), extras, &error))
@@ -94,8 +106,7 @@ int command_eval(struct options *options) {
     struct judging judging = {.options = options, .echo = options->json ? NULL : stdout};
     struct catalog catalog = {0};
     struct error error;
-    bool ready = !options_load_catalog(options, &catalog, &error) &&
-                 (judging.entry = catalog_find(&catalog, options->operands[0], &error)) &&
+    bool ready = (judging.entry = options_find_problem(options, options->operands[0], &catalog, &error)) &&
                  !judging_open(&judging, options->operands[1], &error);
     int status = !ready                  ? complain(EXIT_USAGE, &error)
                  : options->compile_only ? compile_only(&judging)

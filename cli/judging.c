@@ -1,5 +1,6 @@
 #include "cli/judging.h"
 
+#include "cli/progress.h"
 #include "engine/base/file.h"
 #include "engine/job/job.h"
 #include "engine/job/session.h"
@@ -48,10 +49,24 @@ int judging_open(struct judging *judging, const char *path, struct error *error)
     return 0;
 }
 
+void judging_take(struct judging *judging, const char *name, const char *source) {
+    SCOPED_FD int fd = file_in_memory(source, strlen(source));
+    submission_free(&judging->submission);
+    judging->submission = (struct submission){0};
+    judging->file = name;
+    submission_add(&judging->submission, name, fd);
+}
+
+static void show_status(void *context, const char *status) {
+    (void)context;
+    progress_show(status);
+}
+
 static void add_to_log(void *context, const char *text) {
     struct judging *judging = context;
     text_puts(&judging->log, text);
     if (judging->echo) {
+        progress_clear();
         fputs(text, judging->echo);
         fflush(judging->echo);
     }
@@ -84,13 +99,14 @@ cJSON *judging_run(struct judging *judging, enum mode mode, const cJSON *extras)
 
     SCOPED_JSON cJSON *job =
         job_new(identity, judging->entry, submission->files, &judging->options->settings);
-    struct session session = {.on_log = add_to_log, .context = judging};
+    struct session session = {.on_status = show_status, .on_log = add_to_log, .context = judging};
     struct error error;
     for (const cJSON *extra = extras ? extras->child : NULL; extra; extra = extra->next)
         json_set(job, extra->string, cJSON_Duplicate(extra, true));
     cJSON *result = session_start(&session, job, judging->options->settings.launcher, &error)
                         ? NULL
                         : session_finish(&session, &error);
+    progress_clear();
     return result ? result : judging_conclude(judging, mode, VERDICT_ERROR, "run", error.text);
 }
 

@@ -1,4 +1,4 @@
-// Judging one file with no mount, for eval and popcorn.
+// Judging one file with no mount, for eval, popcorn and problem check.
 #pragma once
 
 #include "cli/cli.h"
@@ -19,6 +19,8 @@ struct judging {
 
 // Reads the kernel at `path`, with the headers that it names. Call judging_free either way.
 int judging_open(struct judging *judging, const char *path, struct error *error);
+// Takes a kernel from memory, in place of any earlier one.
+void judging_take(struct judging *judging, const char *name, const char *source);
 // Always gives a result. The fields of `extras`, which may be NULL, join the job.
 cJSON *judging_run(struct judging *judging, enum mode mode, const cJSON *extras);
 // A result with no job.

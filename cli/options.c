@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/progress.h"
 #include "engine/base/paths.h"
 #include "engine/device/peaks.h"
 #include "engine/job/seed.h"
@@ -29,6 +30,9 @@ static const struct {
     {'F', "format", "FORM", "text (default), json or csv"},
     {'j', "json", NULL, "print JSON: for eval, result.json in place of the log"},
     {'R', "profile", NULL, "print the profile after the log"},
+    {'B', "baseline", "FILE",
+     "time this kernel too, and give the speedup over it (default: the problem's reference.py)"},
+    {'N', "name", "NAME", "the problem's folder (default: after PATH)"},
     {'C', "csv", NULL, "print CSV"},
     {'c', "cases", "FILE", "score the shapes in FILE, one a line as in 'M: 64; N: 64; K: 128'; never ranked"},
     {'M', "metrics-out", "FILE", "write frontier_eval's metrics; a kernel's fault then exits 0"},
@@ -36,7 +40,7 @@ static const struct {
     {'O', "compile-only", NULL, "only build, and list each kernel's registers, spills and shared memory"},
     {'T', "target", "ARCH", "with --compile-only, build for gfx942, sm_90a or the like; this needs no GPU"},
     {'P', "problem", "PROBLEM", "the problem, if the names in CASE-FILE fit more than one"},
-    {'y', "python", "PATH", "the interpreter or virtual environment for .py kernels (default python3)"},
+    {'y', "python", "PATH", "the interpreter or virtual environment for .py files (default python3)"},
     {'p', "problems", "DIR", "also offer the problems in DIR; may be repeated"},
     {'l', "limit", "NAME=N,...",
      "build, first-call, call, total, silence (s); memory, disk, output (MiB); tasks; "
@@ -119,9 +123,10 @@ static int set_format(struct options *options, const char *value, struct error *
 }
 
 static const char **plain_text(struct options *options, int key) {
-    const char **texts[] = {&options->state, &options->cases, &options->metrics_out, &options->artifacts_out,
-                            &options->problem};
-    const char *keys = "scMAP", *found = strchr(keys, key);
+    const char **texts[] = {&options->state,         &options->cases,   &options->metrics_out,
+                            &options->artifacts_out, &options->problem, &options->baseline,
+                            &options->name};
+    const char *keys = "scMAPBN", *found = strchr(keys, key);
     return found ? texts[found - keys] : NULL;
 }
 
@@ -212,6 +217,27 @@ int options_load_catalog(struct options *options, struct catalog *catalog, struc
     int status = catalog_load(catalog, &options->problems, error);
     words_extend(&options->settings.secrets, &catalog->folders);
     return status;
+}
+
+const struct catalog_entry *options_find_problem(struct options *options, const char *named,
+                                                 struct catalog *catalog, struct error *error) {
+    bool is_path = strchr(named, '/') || named[0] == '.';
+    const struct catalog_entry *entry = NULL;
+    struct stat status;
+    catalog->deriver = (struct deriver){.python = options->settings.python, .until = INT64_MAX};
+    catalog->wanted = named;
+    progress_show("reading the problem");
+    if (!catalog_load(catalog, &options->problems, error)) {
+        entry = is_path ? NULL : catalog_find(catalog, named, error);
+        catalog->wanted = NULL;
+        if (is_path)
+            entry = catalog_add_folder(catalog, named, error);
+        else if (!entry && !stat(named, &status) && S_ISDIR(status.st_mode))
+            error_format(error, "%.900s; for the folder here, write ./%s", error->text, named);
+    }
+    progress_clear();
+    words_extend(&options->settings.secrets, &catalog->folders);
+    return entry;
 }
 
 void options_free(struct options *options) {

@@ -62,6 +62,14 @@ static void render_board(const struct view *view, bool as_json, struct text *out
     }
 }
 
+static void render_description(const struct catalog_entry *entry, struct text *out) {
+    SCOPED_JSON cJSON *public = entry->problem.derived ? problem_public_json(&entry->problem) : NULL;
+    if (public)
+        json_print(public, true, out);
+    else
+        text_puts(out, entry->json.data);
+}
+
 static void render_in_problem(struct fs *fs, struct node node, struct text *out) {
     const struct catalog_entry *entry = &fs->shelf.entries[node.problem];
     switch (node.kind) {
@@ -69,7 +77,7 @@ static void render_in_problem(struct fs *fs, struct node node, struct text *out)
         text_puts(out, fs->shelf.readmes[node.problem].data);
         break;
     case NODE_JSON:
-        text_puts(out, entry->json.data);
+        render_description(entry, out);
         break;
     case NODE_HEADER:
         text_puts(out, entry->header.data);

@@ -61,6 +61,7 @@ struct shelf {
 
 struct reload {
     struct watcher watcher;
+    struct deriver deriver;
     struct tracked *tracked;
     size_t count;
     int64_t next_look; // by now_ns

@@ -41,7 +41,9 @@ static int open_state(struct fs *fs, const struct mount_options *options, struct
     SCOPED_FREE char *cache = paths_cache();
     __attribute__((cleanup(catalog_free))) struct catalog catalog = {0};
     if (file_read(guide, MIB, &fs->guide))
-        return FAIL(error, "cannot read '%s': run kernalinfs from the tree where it was built", guide);
+        return FAIL(error, "cannot read '%s': kernalinfs is not whole: build or install it again", guide);
+    // So that a few new problems are there when the command returns. The server describes the rest.
+    catalog.deriver = (struct deriver){.python = options->settings->python, .until = now_ns() + 20 * SECOND};
     if (check_outside(guide, "program's file", fs->mount_point, error) ||
         check_outside(cache, "cache", fs->mount_point, error) ||
         catalog_load(&catalog, &options->problems, error) || store_open(&fs->store, options->state, error) ||

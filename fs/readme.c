@@ -18,12 +18,27 @@ static void add_tensors(const struct problem *problem, struct text *out) {
                    "updated in place.\n");
 }
 
+static void add_derived_ranges(const struct problem *problem, const struct workload *workload,
+                               struct text *out) {
+    const cJSON *range;
+    text_puts(out, workload->hidden->child ? "\nThe kernel must also be right at undisclosed shapes.\n"
+                                           : "\nThere are no undisclosed shapes.\n");
+    cJSON_ArrayForEach(range, json_get(problem->derived, "ranges")) {
+        text_printf(out, "    %-14s ", range->string);
+        json_print(range, false, out);
+    }
+}
+
 static void add_shapes(const struct problem *problem, const struct workload *workload, struct text *out) {
     text_puts(out, "\n## Shapes\n\nThese are timed and scored:\n\n");
     for (int i = 0; i < workload->shape_count; i++) {
         text_puts(out, "    ");
         shape_describe(problem, &workload->shapes[i], out);
         text_puts(out, "\n");
+    }
+    if (problem->derived) {
+        add_derived_ranges(problem, workload, out);
+        return;
     }
     text_puts(out,
               "\nThe kernel must also be right at undisclosed shapes, from anywhere in these ranges:\n\n");
@@ -46,7 +61,7 @@ static void add_entry_point(const struct workload *workload, const cJSON *host, 
     json_join(host, "suffixes", " or ", &suffixes);
     text_printf(out,
                 "\n## The kernel\n\n"
-                "Save a %s file into submit/. starter/ has one that passes.\n\n"
+                "Save a %s file into submit/. What starter/ has passes.\n\n"
                 "    #include \"problem.h\"\n"
                 "    void solve(const struct problem *p);     // required\n"
                 "    void prepare(const struct problem *p);   // optional and untimed\n\n"
@@ -81,6 +96,13 @@ static void add_names(const struct problem *problem, enum role one, enum role ot
 }
 
 static void add_model(const struct problem *problem, struct text *out) {
+    if (problem->derived) {
+        text_printf(out,
+                    "    class ModelNew(torch.nn.Module)  # made and called as Model is, in %s mode, with "
+                    "its weights\n\n",
+                    json_true(problem->derived, "training") ? "training" : "eval");
+        return;
+    }
     const cJSON *python = json_get(problem->json, "python"), *item;
     const cJSON *init = json_get(python, "init") ? json_get(python, "init") : json_get(problem->json, "dims");
     SCOPED_TEXT state = {0};
@@ -114,7 +136,9 @@ void readme_for_python(const struct catalog_entry *entry, const cJSON *host, str
         "utils\n"
         "give classes, shapes and decoy inputs, but no answers. Compiling may add the limit of a build to "
         "any call.\n",
-        entry->binding.size ? "as stated above" : "the inputs and weights, in order");
+        entry->binding.size || json_true(entry->problem.derived, "task")
+            ? "as stated above"
+            : "the inputs and weights, in order");
     text_puts(out, problem_workload(&entry->problem, json_true(host, "gpu"))->handwritten
                        ? "This problem asks for a hand-written kernel: the audit flags a file that leaves "
                          "the bulk of the work\n"
@@ -146,6 +170,9 @@ static void add_bounds(const struct problem *problem, struct text *out) {
             text_printf(out, "[%s]", tensor->shape[axis]);
         text_puts(out, "\n");
     }
+    if (problem->derived)
+        text_puts(out, "\nThe scale is at least the RMS along the last axis. It grows where the reference "
+                       "itself is that far\nfrom its result in fp64.\n");
 }
 
 static void add_checks(const struct problem *problem, struct text *out) {

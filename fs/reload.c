@@ -16,6 +16,7 @@ struct tracked {
     char *name;
     char seen[SHA256_HEX], taken[SHA256_HEX];
     int64_t since;               // when it was first seen as it is, by now_ns
+    bool describing;             // its reference.py is being described, so the last version stands
     char *complaint;             // or NULL
     struct catalog_entry *fresh; // read by the reload in hand
 };
@@ -53,12 +54,14 @@ static void drop_fresh(struct tracked *tracked) {
     tracked->fresh = NULL;
 }
 
-static int read_fresh(struct tracked *tracked, const struct sighting *sighting, struct error *error) {
+static int read_fresh(struct reload *reload, struct tracked *tracked, const struct sighting *sighting,
+                      struct error *error) {
     struct catalog_entry entry;
     if (!sighting->folder)
         return FAIL(error, "%s: it, or a link in it, leads into the mount", tracked->name);
-    if (catalog_entry_read(&entry, tracked->name, sighting->folder, error))
-        return -1;
+    int status = catalog_entry_read(&entry, tracked->name, sighting->folder, &reload->deriver, error);
+    if (status)
+        return status;
     tracked->fresh = allocate(sizeof entry);
     *tracked->fresh = entry;
     return 0;
@@ -78,9 +81,12 @@ static void consider(struct fs *fs, struct tracked *tracked, const struct sighti
     if ((same(tracked->seen, tracked->taken) && !tracked->complaint) ||
         (!starting && !has_lasted(reload, tracked, CHANGE_PATIENCE)))
         return;
-    if (sighting && sighting->unclosed) {
+    bool unclosed = sighting && sighting->unclosed;
+    int status = sighting && !unclosed ? read_fresh(reload, tracked, sighting, &error) : -1;
+    tracked->describing = status == DERIVATION_PENDING;
+    if (unclosed || tracked->describing) {
         look_again(reload, now_ns() + POLL_PERIOD);
-    } else if (sighting && !read_fresh(tracked, sighting, &error)) {
+    } else if (!status) {
         if (!survey_confirm(sighting, &reload->watcher)) {
             drop_fresh(tracked);
             look_again(reload, 0);
@@ -123,6 +129,19 @@ static void forget_gone(struct reload *reload) {
     reload->count = kept;
 }
 
+static void publish(struct fs *fs, const struct survey *survey) {
+    SCOPED_WORDS lines = {0};
+    for (size_t i = 0; i < survey->complaints.count; i++)
+        words_take(&lines, format("broken problem %s", survey->complaints.items[i]));
+    for (const struct tracked *tracked = fs->reload.tracked; tracked < fs->reload.tracked + fs->reload.count;
+         tracked++)
+        if (tracked->describing)
+            words_take(&lines, format("describing %s/reference.py", tracked->name));
+        else if (tracked->complaint)
+            words_take(&lines, format("broken problem %s", tracked->complaint));
+    shelf_publish(fs, &lines);
+}
+
 static void reload_all(struct fs *fs, bool starting) {
     struct reload *reload = &fs->reload;
     struct words *secrets = &fs->settings->secrets;
@@ -139,17 +158,10 @@ static void reload_all(struct fs *fs, bool starting) {
         consider(fs, &reload->tracked[i], survey_find(&survey, reload->tracked[i].name), starting);
     offer_fresh(fs);
     forget_gone(reload);
-    for (size_t i = 0; i < reload->count; i++)
-        if (reload->tracked[i].complaint)
-            words_add(&survey.complaints, reload->tracked[i].complaint);
-    shelf_publish(fs, &survey.complaints);
+    publish(fs, &survey);
     if (secrets->count > secrets_before)
         workers_dismiss_standbys(&fs->queue);
     survey_free(&survey);
-}
-
-void reload_problems(struct fs *fs) {
-    reload_all(fs, false);
 }
 
 int64_t reload_advance(struct fs *fs, bool readable) {
@@ -157,7 +169,7 @@ int64_t reload_advance(struct fs *fs, bool readable) {
     if (readable && watcher_drain(&reload->watcher))
         look_again(reload, now_ns() + EVENT_DELAY);
     if (reload->next_look <= now_ns())
-        reload_problems(fs);
+        reload_all(fs, false);
     return reload->next_look;
 }
 
@@ -174,6 +186,8 @@ static const char *first_unread(const struct fs *fs) {
 void reload_open(struct fs *fs) {
     int64_t limit = now_ns() + 2 * LOSS_PATIENCE;
     watcher_open(&fs->reload.watcher, fs->mount_point);
+    fs->reload.deriver =
+        (struct deriver){.python = fs->settings->python, .until = INT64_MAX, .background = true};
     shelf_name_slots(fs, 0);
     for (size_t i = 0; i < fs->queue.roster.problems.count; i++)
         track(&fs->reload, fs->queue.roster.problems.items[i]);
@@ -191,6 +205,7 @@ void reload_close(struct fs *fs) {
         free(reload->tracked[i].complaint);
     }
     free(reload->tracked);
+    derivation_end(&reload->deriver);
     watcher_close(&reload->watcher);
     *reload = (struct reload){0};
 }

@@ -9,9 +9,6 @@
 void reload_open(struct fs *fs);
 void reload_close(struct fs *fs);
 
-// Looks at every folder now, between two requests. It reads only those that have changed or are broken, and
-// sets a time for another look if one has yet to settle.
-void reload_problems(struct fs *fs);
 // Takes the watcher's events if it is `readable`, and reloads if that is due. Returns when to call it again
 // at the latest, by now_ns.
 int64_t reload_advance(struct fs *fs, bool readable);

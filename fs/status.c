@@ -75,5 +75,5 @@ void status_render(const struct desk *desk, struct text *out) {
         render_station(queue, &queue->stations[i], view, out);
     add_line(out, "disk: ", queue->disk_fault.text);
     add_line(out, "refused: ", view->id ? "" : fs->views_complaint.text);
-    add_line(out, "broken problem ", view->id ? "" : text_string(&fs->shelf.complaints));
+    add_line(out, "", view->id ? "" : text_string(&fs->shelf.complaints));
 }

@@ -29,7 +29,9 @@ cJSON *job_new(const cJSON *identity, const struct catalog_entry *entry, const c
     json_set(job, "files", cJSON_Duplicate(files, true));
     json_set_string(job, "problem_version", entry->version);
     json_set_string(job, "problem_json", entry->json.data);
-    json_set_string(job, "problem_c", entry->code.data);
+    json_set_string(job, "problem_code", entry->code.data);
+    if (entry->baseline.size)
+        json_set_string(cJSON_AddObjectToObject(job, "baseline"), "reference.py", entry->baseline.data);
     json_set_string(job, "problem_binding", text_string(&entry->binding));
     json_set(job, "starters", cJSON_Duplicate(entry->starters, true));
     add_settings(job, settings);

@@ -2,15 +2,20 @@
 //
 //   run, problem, problem_version, file, mode, device, source_sha256     its identity, copied into the result
 //   files                      the submission: name -> text
-//   problem_json, problem_c, problem_binding     the problem
-//   starters                   name -> text
+//   problem_json, problem_code, problem_binding, starters     the problem
 //   format, settings
-//   best_ns                    optional: a faster time than this is measured again
-//   owner                      optional: builds are kept for one owner's later jobs alone
-//   like                       optional: a probe's result, whose model the device must be, and whose peaks
-//   hold seed                       only to repeat an earlier job cases, cases_only          optional: shapes
-//   in place of the scored ones; whether to draw no hidden ones compile_only               optional: see
-//   engine/judge/build_only.h python_seed                optional: for a Python kernel's global generators
+//
+// These are optional:
+//
+//   baseline         a kernel to compare with, as `files`
+//   best_ns          a faster time than this is measured again
+//   owner            builds are kept for one owner's later jobs alone
+//   like             a probe's result, whose model the device must be, and whose peaks hold
+//   seed             to repeat an earlier job
+//   cases            shapes in place of the scored ones; with cases_only, no hidden ones are drawn
+//   python_seed      for a Python kernel's global generators
+//   compile_only     see engine/judge/build_only.h
+//   examine          there are no files, and the problem itself is tested: see engine/judge/soundness.h
 //
 // The judge answers with events, one JSON object a line:
 //

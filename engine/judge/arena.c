@@ -8,6 +8,7 @@
 // Each set of weights lies one step further into its slot, so that a kernel may cache by address.
 #define WEIGHT_STEP KIB
 #define WEIGHT_STEPS 256
+#define VAULT_ALIGNMENT KIB
 
 // A problem.c gets a bare function pointer, so this cannot live in the arena.
 static struct {
@@ -40,22 +41,41 @@ static bool reserve(const struct arena *arena, void *pointer, size_t bytes, stru
     return (*(void **)pointer = arena->host->kind->allocate(bytes, error));
 }
 
+static bool reserve_for_oracle(struct arena *arena, void *pointer, size_t bytes, struct error *error) {
+    if (!arena->vault.base)
+        return reserve(arena, pointer, bytes, error);
+    *(void **)pointer = arena->vault.base + arena->vault_used;
+    arena->vault_used += round_up(bytes, VAULT_ALIGNMENT);
+    return true;
+}
+
 static int reserve_private(struct arena *arena, int index, size_t elements, bool python,
                            struct error *error) {
     const struct tensor *tensor = &arena->problem->tensors[index];
     struct slot *slot = &arena->slots[index];
     size_t bytes = elements * tensor->dtype->size;
-    if (tensor->role != ROLE_OUTPUT && !reserve(arena, &slot->original, bytes, error))
+    if (tensor->role != ROLE_OUTPUT && !reserve_for_oracle(arena, &slot->original, bytes, error))
         return -1;
     if (!tensor_is_result(tensor))
         return 0;
     if (python && !reserve(arena, &slot->staged, bytes + CONTROL_MAX_PADDING + COPY_ALIGNMENT, error))
         return -1;
     return reserve(arena, &slot->sealed, bytes, error) &&
-                   reserve(arena, &slot->expected.value, elements * sizeof(float), error) &&
-                   reserve(arena, &slot->expected.scale, elements * sizeof(float), error)
+                   reserve_for_oracle(arena, &slot->expected.value, elements * sizeof(float), error) &&
+                   reserve_for_oracle(arena, &slot->expected.scale, elements * sizeof(float), error)
                ? 0
                : -1;
+}
+
+static int open_vault(struct arena *arena, const size_t *elements, struct error *error) {
+    size_t bytes = 0;
+    for (int i = 0; i < arena->problem->tensor_count; i++) {
+        const struct tensor *tensor = &arena->problem->tensors[i];
+        bytes += elements[i] * ((tensor->role == ROLE_OUTPUT ? 0 : tensor->dtype->size) +
+                                (tensor_is_result(tensor) ? 2 * sizeof(float) : 0)) +
+                 3 * VAULT_ALIGNMENT;
+    }
+    return arena->host->kind->share(bytes, &arena->vault, error);
 }
 
 static size_t place(struct slot *slot, size_t start, size_t bytes) {
@@ -83,21 +103,23 @@ static size_t heap_bytes(const struct host *host, size_t tensor_bytes) {
 
 int arena_open(struct arena *arena, const struct host *host, const struct problem *problem,
                const struct shape *shapes, int count, bool python, struct error *error) {
-    size_t end = 0, items = 1;
+    size_t end = 0, items = 1, most[MAX_TENSORS] = {0};
     *arena = (struct arena){.host = host, .problem = problem, .slot_count = problem->tensor_count + 1};
     scratch.kind = host->kind;
     for (int tensor = 0; tensor < problem->tensor_count; tensor++) {
-        size_t most = 0;
         for (const struct shape *shape = shapes; shape < shapes + count; shape++) {
             size_t elements = shape_elements(problem, shape, tensor),
                    here = count_items(problem, shape, tensor);
-            most = elements > most ? elements : most;
+            most[tensor] = elements > most[tensor] ? elements : most[tensor];
             items = here > items ? here : items;
         }
-        end = place(&arena->slots[tensor], end, most * problem->tensors[tensor].dtype->size);
-        if (reserve_private(arena, tensor, most, python, error))
-            return -1;
+        end = place(&arena->slots[tensor], end, most[tensor] * problem->tensors[tensor].dtype->size);
     }
+    if (problem->derived && open_vault(arena, most, error))
+        return -1;
+    for (int tensor = 0; tensor < problem->tensor_count; tensor++)
+        if (reserve_private(arena, tensor, most[tensor], python, error))
+            return -1;
     struct slot *workspace = &arena->slots[problem->tensor_count];
     arena->heap_bytes = python ? heap_bytes(host, end) : 0;
     end = place(workspace, end, problem_workload(problem, host->kind->gpu)->workspace_bytes);
@@ -112,7 +134,7 @@ int arena_open(struct arena *arena, const struct host *host, const struct proble
 }
 
 static void release(const struct arena *arena, void *memory) {
-    if (memory)
+    if (memory && (uintptr_t)memory - (uintptr_t)arena->vault.base >= arena->vault_used)
         arena->host->kind->release(memory);
 }
 
@@ -134,6 +156,8 @@ void arena_close(struct arena *arena) {
     release(arena, arena->item_sums);
     if (arena->shared.base)
         arena->host->kind->unshare(&arena->shared);
+    if (arena->vault.base)
+        arena->host->kind->unshare(&arena->vault);
     *arena = (struct arena){0};
 }
 

@@ -2,7 +2,7 @@
 //
 // The arena is shared with the runner. It has a slot for each tensor and one for the workspace, each wide
 // enough for every shape and set between guard bands. A Python runner allocates from a heap after them.
-// Everything else here is private to the judge.
+// Everything else here is private to the judge. For a reference.py, what its oracle writes is in the vault.
 #pragma once
 
 #include "engine/judge/host.h"
@@ -37,7 +37,8 @@ struct evidence {
 struct arena {
     const struct host *host;
     const struct problem *problem;
-    struct shared_memory shared;
+    struct shared_memory shared, vault;
+    size_t vault_used;
     struct slot slots[MAX_SLOTS]; // the workspace follows the tensors
     int slot_count;
     size_t heap_offset, heap_bytes;

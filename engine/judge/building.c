@@ -57,7 +57,7 @@ static int start_submission(struct trial *trial, const cJSON *job) {
     cJSON *shapes = cJSON_AddArrayToObject(description, "shapes");
     for (int i = 0; i < workload->shape_count; i++)
         cJSON_AddItemToArray(shapes, shape_to_json(&trial->problem, &workload->shapes[i]));
-    json_set(description, "problem", cJSON_Duplicate(trial->problem.json, true));
+    json_set(description, "problem", problem_public_json(&trial->problem));
     json_set(description, "files", cJSON_Duplicate(trial->files, true));
     json_set_string(description, "binding", json_string(job, "problem_binding"));
     json_set_number(description, "seed", json_get(job, "python_seed") ? json_number(job, "python_seed") : 42);
@@ -78,15 +78,24 @@ static int check_build(struct trial *trial, struct warden_report report) {
     return -1;
 }
 
+int building_start_problem(struct trial *trial) {
+    if (compile_start_operations(&trial->operations, trial->host, &trial->reason))
+        return -1;
+    return trial->problem.derived ? 0
+                                  : compile_start_problem(&trial->reference, trial->host, &trial->problem,
+                                                          trial->problem_code, &trial->reason);
+}
+
+int building_finish_problem(struct trial *trial) {
+    return compile_finish_trusted(&trial->operations, trial->host, &trial->reason)
+               ? -1
+               : compile_finish_trusted(&trial->reference, trial->host, &trial->reason);
+}
+
 int building_start(struct trial *trial, const cJSON *job) {
-    const struct host *host = trial->host;
-    struct error *error = &trial->reason;
     trial->build_start = calendar_ns();
     trial->submission.with_lines = trial->kind == TRIAL_SANITIZED;
-    return start_submission(trial, job) || compile_start_operations(&trial->operations, host, error) ||
-                   compile_start_problem(&trial->reference, host, &trial->problem, trial->problem_code, error)
-               ? -1
-               : 0;
+    return start_submission(trial, job) ? -1 : building_start_problem(trial);
 }
 
 // The judge may have been starting up when the compiler ended, but the library's time tells when that was.
@@ -99,10 +108,8 @@ static int64_t build_end(const struct trial *trial, bool built) {
 }
 
 int building_finish(struct trial *trial) {
-    const struct host *host = trial->host;
-    struct error *error = &trial->reason;
     struct warden_report report;
-    if (compile_finish(&trial->submission, &report, error))
+    if (compile_finish(&trial->submission, &report, &trial->reason))
         return -1;
     bool built = report.news == WARDEN_EXITED && report.value == 0;
     int64_t end = build_end(trial, built);
@@ -111,10 +118,7 @@ int building_finish(struct trial *trial) {
                (double)(end - trial->build_start) / SECOND,
                trial->submission.cached ? ", from the cache" : "");
     compile_log_output(&trial->submission);
-    if (compile_finish_trusted(&trial->operations, host, error) ||
-        compile_finish_trusted(&trial->reference, host, error))
-        return -1;
-    return check_build(trial, report);
+    return building_finish_problem(trial) ? -1 : check_build(trial, report);
 }
 
 int building_alone(struct trial *trial, const cJSON *job) {

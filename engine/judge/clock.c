@@ -106,7 +106,8 @@ int clock_calibrate(struct trial *trial) {
 static int check_floor(struct trial *trial, const struct timing *timing, const char *where) {
     const struct problem *problem = &trial->problem;
     const struct peaks *peaks = &trial->host->peaks;
-    if (same(peaks->source, "measured")) // other load may have held such peaks down
+    // Other load may have held such peaks down, and a reference.py may do work that no result needs.
+    if (same(peaks->source, "measured") || problem->derived)
         return 0;
     // A cache's worth of writes may still be on its way to memory when the call ends.
     double bytes =

@@ -54,13 +54,6 @@ static int judge_bounds(struct trial *trial, const struct evidence *evidence, co
     return 0;
 }
 
-static uint64_t count_wrong(const struct trial *trial, const struct evidence *evidence) {
-    uint64_t wrong = 0;
-    for (int i = 0; i < trial->problem.tensor_count; i++)
-        wrong += evidence->findings[i].wrong + evidence->findings[i].wrong_items;
-    return wrong;
-}
-
 // Range `n` of an axis: its first index, its last, each band, then ever more bands from the end.
 static void set_range(struct kit_region *region, int axis, int64_t size, int n) {
     region->first[axis] = n == 0   ? 0
@@ -94,8 +87,8 @@ static int find_ignored_region(struct trial *trial, const struct round *round, u
         if (oracle_generate(trial, weights, weights ? trial->weights : round->inputs, suspect(&sized, n)) ||
             oracle_examine(trial, false, &evidence))
             return -1;
-        if (count_wrong(trial, &evidence) < least) {
-            least = count_wrong(trial, &evidence);
+        if (oracle_count_wrong(trial, &evidence) < least) {
+            least = oracle_count_wrong(trial, &evidence);
             best = n;
         }
     }
@@ -149,7 +142,7 @@ static int fail_result(struct trial *trial, const struct round *round, const str
     if (describe_wrong(trial, index, found, &what))
         return -1;
     if (round->check == CHECK_PERTURBATION && !found->unwritten &&
-        find_ignored_region(trial, round, count_wrong(trial, evidence), &region))
+        find_ignored_region(trial, round, oracle_count_wrong(trial, evidence), &region))
         return -1;
     if (region.size)
         text_printf(&trial->detail,

@@ -214,10 +214,6 @@ bool host_try_lock(struct host *host) {
     return host->peaks.source && !lock_is_wanted(host->lock) && lock_try(host->lock, true);
 }
 
-bool host_is_wanted(const struct host *host) {
-    return lock_is_wanted(host->lock);
-}
-
 void host_vacate(struct host *host) {
     host->occupied = false;
     lock_release(host->lock);

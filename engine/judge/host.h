@@ -33,7 +33,6 @@ int host_occupy(struct host *host, int operations_fd, struct error *error);
 // A job may take a GPU that nobody waits for while it is still building, to start up meanwhile. It must then
 // vacate the GPU, with its own work there ended, as soon as another wants it. host_occupy follows a true.
 bool host_try_lock(struct host *host);
-bool host_is_wanted(const struct host *host);
 void host_vacate(struct host *host);
 // Waits for the judge's queued work, and reports any fault in it.
 int host_wait(const struct host *host, struct error *error);

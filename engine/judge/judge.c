@@ -1,6 +1,7 @@
 #include "engine/judge/judge.h"
 
 #include "engine/base/process.h"
+#include "engine/judge/baseline.h"
 #include "engine/judge/blame.h"
 #include "engine/judge/build_only.h"
 #include "engine/judge/culprit.h"
@@ -8,6 +9,7 @@
 #include "engine/judge/phases.h"
 #include "engine/judge/probe.h"
 #include "engine/judge/report.h"
+#include "engine/judge/soundness.h"
 #include "engine/judge/standby.h"
 
 #include <stdio.h>
@@ -28,6 +30,7 @@ static void judge_on(struct host *host, const cJSON *job) {
     blame_confirm(&trial, job);
     culprit_find(&trial, job);
     SCOPED_JSON cJSON *result = report_result(&trial, job);
+    baseline_compare(&trial, job, result);
     report_log(&trial, result, &log);
     events_result(result, log.data); // ahead of any cleaning up
     trial_free(&trial);
@@ -41,6 +44,9 @@ static void judge_job(const cJSON *job) {
         SCOPED_JSON cJSON *result = result_new(job, VERDICT_ERROR, "run", error.text);
         result_summary(result, &log);
         events_result(result, log.data);
+    } else if (json_true(job, "examine")) {
+        SCOPED_JSON cJSON *result = soundness_examine(&host, job);
+        events_result(result, "");
     } else {
         judge_on(&host, job);
     }

@@ -22,9 +22,9 @@ int link_spawn(struct trial *trial) {
     if (trial->runner.sandbox.pid)
         return 0;
     runner_free(&trial->runner);
-    return runner_spawn(&trial->runner, trial->host, trial->python,
-                        trial->kind == TRIAL_SANITIZED ? trial->host->toolchain.sanitizer : NULL,
-                        &trial->reason);
+    const char *tool = trial->kind == TRIAL_SANITIZED ? trial->host->toolchain.sanitizer : NULL;
+    return runner_spawn(&trial->runner, trial->host,
+                        (struct runner_kind){.python = trial->python, .tool = tool}, &trial->reason);
 }
 
 int link_start(struct trial *trial) {
@@ -136,12 +136,8 @@ static int await_answer(struct trial *trial, enum order order, int64_t start, do
 
 int link_await_ready(struct trial *trial) {
     struct warden_report report;
-    int64_t deadline = now_ns() + HOST_LIMIT_S * SECOND;
-    do {
-        if (!events_continue(&trial->reason))
-            return -1;
-        report = runner_look(&trial->runner, trial->host);
-    } while (report.news == WARDEN_SILENT && now_ns() < deadline);
+    if (runner_await_ready(&trial->runner, trial->host, HOST_LIMIT_S * SECOND, &report, &trial->reason))
+        return -1;
     return report.news == WARDEN_STOPPED ? 0 : explain_end(trial, ORDER_START, report, HOST_LIMIT_S);
 }
 
@@ -164,6 +160,11 @@ static void describe_call(const struct trial *trial, bool weights_only) {
         *field++ = withheld ? CONTROL_NULL : (int64_t)trial->arena.slots[i].offset;
     }
     *field = (int64_t)trial->arena.slots[problem->tensor_count].bytes;
+    if (weights_only && trial->shape->derived) {
+        SCOPED_TEXT call = {0};
+        json_print(trial->shape->derived, false, &call);
+        COPY_STRING(link_page(trial)->call, call.data);
+    }
 }
 
 int link_order(struct trial *trial, enum order order, double *elapsed) {

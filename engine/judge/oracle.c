@@ -1,11 +1,14 @@
 #include "engine/judge/oracle.h"
 
 #include "engine/judge/phases.h"
+#include "engine/judge/torch_oracle.h"
 #include "engine/kit/kit.h"
 
 enum { ROLES_WEIGHTS = 1 << ROLE_WEIGHT, ROLES_LOADED = 1 << ROLE_INPUT | 1 << ROLE_STATE };
 
 int oracle_open(struct trial *trial) {
+    if (trial->reference_entry || trial->problem.derived)
+        return 0;
     trial->generate_entry =
         (kit_entry *)host_symbol(trial->reference.library_fd, "kit_generate", &trial->reason);
     trial->reference_entry =
@@ -35,7 +38,9 @@ static int call(struct trial *trial, kit_entry *entry, struct recipe recipe, int
 }
 
 int oracle_generate(struct trial *trial, bool weights, struct recipe recipe, struct kit_region spared) {
-    if (call(trial, trial->generate_entry, recipe, weights ? ROLES_WEIGHTS : ROLES_LOADED))
+    if (trial->problem.derived
+            ? torch_oracle_ask(trial, weights ? ORDER_GENERATE_WEIGHTS : ORDER_GENERATE_INPUTS, recipe)
+            : call(trial, trial->generate_entry, recipe, weights ? ROLES_WEIGHTS : ROLES_LOADED))
         return -1;
     if (recipe.planted) {
         int index = recipe.planted - 1;
@@ -80,16 +85,15 @@ static void compare(const struct trial *trial, int index) {
     trial->host->kit.compare(comparison, &arena->evidence->findings[index]);
 }
 
-static int run_reference(struct trial *trial) {
-    return call(trial, trial->reference_entry, (struct recipe){0}, ROLES_WEIGHTS | ROLES_LOADED);
-}
-
 // The waits only tell the phases apart.
-static int run_reference_apart(struct trial *trial) {
+static int run_reference(struct trial *trial) {
     if (host_wait(trial->host, &trial->reason))
         return -1;
     enum phase outer = phases_enter(PHASE_REFERENCE);
-    int status = run_reference(trial) ? -1 : host_wait(trial->host, &trial->reason);
+    int status = trial->problem.derived
+                     ? torch_oracle_ask(trial, ORDER_REFERENCE, (struct recipe){0})
+                     : call(trial, trial->reference_entry, (struct recipe){0}, ROLES_WEIGHTS | ROLES_LOADED);
+    status = status ? status : host_wait(trial->host, &trial->reason);
     phases_enter(outer);
     return status;
 }
@@ -101,7 +105,7 @@ int oracle_examine(struct trial *trial, bool inspect, struct evidence *evidence)
         return -1;
     if (inspect)
         arena_inspect(&trial->arena);
-    if (inspect ? run_reference_apart(trial) : run_reference(trial))
+    if (run_reference(trial))
         return -1;
     for (int i = 0; i < trial->problem.tensor_count; i++)
         if (tensor_is_result(&trial->problem.tensors[i]))
@@ -110,6 +114,13 @@ int oracle_examine(struct trial *trial, bool inspect, struct evidence *evidence)
                    kind->transfer(evidence, trial->arena.evidence, sizeof *evidence, &trial->reason)
                ? -1
                : 0;
+}
+
+uint64_t oracle_count_wrong(const struct trial *trial, const struct evidence *evidence) {
+    uint64_t wrong = 0;
+    for (int i = 0; i < trial->problem.tensor_count; i++)
+        wrong += evidence->findings[i].wrong + evidence->findings[i].wrong_items;
+    return wrong;
 }
 
 int oracle_element(struct trial *trial, int tensor, uint64_t index, struct element *element) {

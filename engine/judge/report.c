@@ -5,8 +5,21 @@
 
 #include <math.h>
 
+// The runner has had an order beyond its start.
+static bool trial_began(const struct trial *trial) {
+    return trial->turn > 1;
+}
+
 // Why a check that this mode asks for made no rounds, or what else its reader should know.
 static const char *check_note(const struct trial *trial, enum check check) {
+    if (check == CHECK_FLOOR && trial->problem.derived)
+        return "a reference.py's counts are no lower bound";
+    if (check == CHECK_SHAPES && trial->problem.derived && trial->shape_count == trial->scored_count &&
+        !problem_workload(&trial->problem, trial->host->kind->gpu)->hidden->child)
+        return "problem.json gives no ranges in 'dims'";
+    if ((check == CHECK_STRESS || check == CHECK_PERTURBATION) && trial->verdict == VERDICT_PASS &&
+        !trial->rounds[check])
+        return "the problem has no case of it";
     if (check == CHECK_FLOOR && trial->host->peaks.source && same(trial->host->peaks.source, "measured"))
         return "this device's peaks are only measured";
     if (check == CHECK_LIBRARY && trial->python)
@@ -98,8 +111,8 @@ static void add_shape(const struct trial *trial, int index, cJSON *row) {
 }
 
 // The shapes' errors are independent, so their logarithms add in squares.
-static double spread_to(const cJSON *shapes, const char *end) {
-    const cJSON *row;
+double report_spread(const cJSON *result, const char *end) {
+    const cJSON *shapes = json_get(result, "shapes"), *row;
     double squares = 0;
     cJSON_ArrayForEach(row, shapes) {
         squares += pow(log(json_number(row, end) / json_number(row, "median_ns")), 2);
@@ -122,11 +135,10 @@ static void add_score(const struct trial *trial, cJSON *result) {
     }
     if (!count)
         return;
-    const cJSON *shapes = json_get(result, "shapes");
     double score = exp(log_fraction / count);
     result_set_score(result, score, exp(log_published / count), clock_geometric_mean_ns(trial));
-    result_set_fraction(result, "score_low", score / spread_to(shapes, "median_high_ns"));
-    result_set_fraction(result, "score_high", score * spread_to(shapes, "median_low_ns"));
+    result_set_fraction(result, "score_low", score / report_spread(result, "median_high_ns"));
+    result_set_fraction(result, "score_high", score * report_spread(result, "median_low_ns"));
     json_set_number(result, "measurements", 1 + (trial->measured_ns[1] > 0));
     cJSON *state = monitor_to_json(&trial->monitor);
     if (state)
@@ -150,7 +162,7 @@ static void add_errors(const struct trial *trial, cJSON *list) {
 cJSON *report_result(const struct trial *trial, const cJSON *job) {
     cJSON *result = result_new(job, trial->verdict, trial->check, trial->reason.text);
     json_set_string(result, "device", trial->host->device->name);
-    if (trial->turn > 1 || same(trial->check, checks[CHECK_LIBRARY].name))
+    if (trial_began(trial) || same(trial->check, checks[CHECK_LIBRARY].name))
         add_checks(trial, json_get(result, "checks"));
     if (trial->problem.json) {
         SCOPED_TEXT seed = {0};
@@ -161,6 +173,8 @@ cJSON *report_result(const struct trial *trial, const cJSON *job) {
         json_set_number(result, "audited", trial_audits(trial));
         add_score(trial, result);
         add_errors(trial, cJSON_AddArrayToObject(result, "errors"));
+        if (trial->problem.derived)
+            json_set_number(result, "bounds_widened", trial->oracle.widening);
     }
     json_set_number(result, "ranked",
                     trial->verdict == VERDICT_PASS && trial->mode == MODE_FULL && !trial->repeating &&
@@ -230,13 +244,38 @@ static void log_conditions(const struct trial *trial, const cJSON *result, struc
         text_printf(out, "%.0f throttled rounds count, for want of others: the score may be too low\n", kept);
 }
 
+static void log_widening(const struct trial *trial, const cJSON *result, struct text *out) {
+    if (json_number(result, "bounds_widened") >= 1.05)
+        text_printf(out, "the reference's own rounding widened those bounds up to %.1f times\n",
+                    json_number(result, "bounds_widened"));
+    if (trial->oracle.inexact)
+        text_puts(out, "the reference did not run in fp64, for want of memory or of an operator, so its own "
+                       "rounding is not allowed for\n");
+}
+
+static void log_speedup(const cJSON *result, struct text *out) {
+    const cJSON *baseline = json_get(result, "baseline");
+    if (json_get(result, "speedup")) {
+        text_printf(out, "speedup: %.4g over %s, which takes %.1f us; with 95%% confidence, %.4g to %.4g\n",
+                    json_number(result, "speedup"), json_string(baseline, "file"),
+                    json_number(baseline, "geom_mean_ns") / 1e3, json_number(result, "speedup_low"),
+                    json_number(result, "speedup_high"));
+    } else if (baseline) {
+        text_printf(out, "there is no speedup, since %s gave ", json_string(baseline, "file"));
+        result_verdict_line(baseline, out);
+        text_puts(out, "\n");
+    }
+}
+
 void report_log(const struct trial *trial, const cJSON *result, struct text *out) {
     log_checks(result, out);
+    log_widening(trial, result, out);
     log_shapes(result, out);
     log_conditions(trial, result, out);
+    log_speedup(result, out);
     result_summary(result, out);
     text_puts(out, text_string(&trial->detail));
-    if (trial->turn > 1 && trial->verdict != VERDICT_PASS)
+    if (trial_began(trial) && trial->verdict != VERDICT_PASS)
         text_printf(out, "To repeat these rounds: kernalinfs eval %s FILE --mode %s --seed %s\n",
                     json_string(result, "problem"), json_string(result, "mode"), json_string(result, "seed"));
     sandbox_quote_output(&trial->runner.sandbox, "the kernel printed", "kernel| ", out);

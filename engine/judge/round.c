@@ -92,7 +92,7 @@ static void record_pass(struct trial *trial, enum check check, const struct evid
         trial->rms[i] = fmax(trial->rms[i], bits_to_float((uint32_t)found->rms));
         trial->checksum = kit_mix(trial->checksum + found->checksum);
     }
-    trial->rounds[check]++;
+    trial->rounds[check] += !trial->oracle.vacuous;
     trial->rounds[CHECK_POISON]++;
     trial->rounds[CHECK_BOUNDS]++;
     trial->rounds[CHECK_LIBRARY] += trial->host->settings.sandbox && !trial->python;
@@ -121,6 +121,9 @@ int round_play(struct trial *trial, struct round round) {
     phases_enter(PHASE_COMPARISON);
     if (oracle_examine(trial, true, &evidence) || diagnosis_judge(trial, &round, &evidence))
         return -1;
+    if (trial->oracle.vacuous && round.check != CHECK_STRESS && round.check != CHECK_PERTURBATION &&
+        round.check != CHECK_SHAPES)
+        return FAIL(&trial->reason, "most of the reference's result is NaN, or is lost to its own rounding");
     phases_enter(PHASE_ROUNDS);
     record_pass(trial, round.check, &evidence);
     return 0;

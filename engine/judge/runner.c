@@ -2,6 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
+#include "engine/judge/events.h"
 #include "engine/judge/python.h"
 #include "engine/judge/toolbox.h"
 #include "engine/sandbox/filter.h"
@@ -33,13 +34,13 @@ static void add_tracer(const char *library, struct sandbox_plan *plan) {
                               : format(RUNNER_CUPTI_VARIABLE "=%s", library));
 }
 
-static void plan_runner(const struct host *host, const cJSON *python, const char *tool,
-                        struct sandbox_plan *plan) {
+static void plan_runner(const struct host *host, struct runner_kind kind, struct sandbox_plan *plan) {
+    const cJSON *python = kind.python;
     SCOPED_FREE char *program = paths_program(python ? "kernalinfs-runner.so" : "kernalinfs-runner");
-    if (tool)
-        add_tool(host, tool, plan);
+    if (kind.tool)
+        add_tool(host, kind.tool, plan);
     if (python)
-        python_plan(host, python, "runner.py", plan);
+        python_plan(host, python, kind.oracle ? "oracle.py" : "runner.py", plan);
     else
         host->kind->furnish_native(&host->toolchain, plan);
     if (!python && host->toolchain.tracer)
@@ -49,9 +50,9 @@ static void plan_runner(const struct host *host, const cJSON *python, const char
     host->kind->furnish(host->device, plan);
 }
 
-int runner_spawn(struct runner_process *runner, const struct host *host, const cJSON *python,
-                 const char *tool, struct error *error) {
-    SCOPED_FD int filter = filter_for_runner(host->kind->gpu, python || tool, error);
+int runner_spawn(struct runner_process *runner, const struct host *host, struct runner_kind kind,
+                 struct error *error) {
+    SCOPED_FD int filter = filter_for_runner(host->kind->gpu, kind.python || kind.tool, error);
     int ends[2];
     if (filter < 0 || cpu_kind.share(sizeof(struct control), &runner->control, error))
         return -1;
@@ -67,8 +68,8 @@ int runner_spawn(struct runner_process *runner, const struct host *host, const c
                                 .passed_fds = fds,
                                 .passed_count = COUNT(fds),
                                 .stepped = !host->kind->gpu,
-                                .forks = python};
-    plan_runner(host, python, tool, &plan);
+                                .forks = kind.python};
+    plan_runner(host, kind, &plan);
     int status = sandbox_start(&runner->sandbox, &plan, error);
     sandbox_plan_free(&plan);
     return status;
@@ -79,6 +80,17 @@ struct warden_report runner_look(struct runner_process *runner, const struct hos
     struct warden_report report = sandbox_wait(&runner->sandbox, runner->ready ? 0 : now_ns() + LOOK);
     runner->ready |= host->kind->gpu ? CONTROL_READ(page->ready) != 0 : report.news == WARDEN_STOPPED;
     return runner->ready && report.news == WARDEN_SILENT ? (struct warden_report){WARDEN_STOPPED, 0} : report;
+}
+
+int runner_await_ready(struct runner_process *runner, const struct host *host, int64_t patience,
+                       struct warden_report *report, struct error *error) {
+    int64_t deadline = now_ns() + patience;
+    do {
+        if (!events_continue(error))
+            return -1;
+        *report = runner_look(runner, host);
+    } while (report->news == WARDEN_SILENT && now_ns() < deadline);
+    return 0;
 }
 
 int runner_give(struct runner_process *runner, int arena_fd, int library_fd, struct error *error) {

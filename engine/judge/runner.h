@@ -12,11 +12,19 @@ struct runner_process {
     bool ready; // it has started up, and waits for them
 };
 
-// `python` is the interpreter, or NULL. `tool` is a program to run it under, or NULL.
-int runner_spawn(struct runner_process *runner, const struct host *host, const cJSON *python,
-                 const char *tool, struct error *error);
+struct runner_kind {
+    const cJSON *python; // the interpreter, or NULL
+    const char *tool;    // a program to run it under, or NULL
+    bool oracle;
+};
+
+int runner_spawn(struct runner_process *runner, const struct host *host, struct runner_kind kind,
+                 struct error *error);
 // Waits a moment at most. The news is WARDEN_STOPPED once it is ready, and WARDEN_SILENT until then.
 struct warden_report runner_look(struct runner_process *runner, const struct host *host);
+// Looks until there is other news than that, or for `patience` nanoseconds.
+int runner_await_ready(struct runner_process *runner, const struct host *host, int64_t patience,
+                       struct warden_report *report, struct error *error);
 int runner_give(struct runner_process *runner, int arena_fd, int library_fd, struct error *error);
 // Returns once every process of the runner is gone. Its output stays, until runner_free.
 void runner_stop(struct runner_process *runner);

@@ -20,7 +20,7 @@ static bool start_runner(const struct host *host) {
     if (!interpreter && !host->kind->gpu && !lock_try(host->lock, false))
         return true;
     if (!interpreter && (!(interpreter = python_find(host, &error)) ||
-                         runner_spawn(&spare, host, interpreter, NULL, &error))) {
+                         runner_spawn(&spare, host, (struct runner_kind){.python = interpreter}, &error))) {
         standby_end();
         return false;
     }
@@ -48,16 +48,14 @@ bool standby_wait(const cJSON *order) {
     return well;
 }
 
-bool standby_take_runner(const struct host *host, const cJSON *python, struct runner_process *runner) {
+void standby_take_runner(const struct host *host, const cJSON *python, struct runner_process *runner) {
     bool fits = spare.sandbox.pid && python && cJSON_Compare(python, interpreter, true);
     enum warden_news news = fits ? (enum warden_news)runner_look(&spare, host).news : WARDEN_LOST;
-    bool taken = news == WARDEN_STOPPED || news == WARDEN_SILENT;
-    if (taken) {
+    if (news == WARDEN_STOPPED || news == WARDEN_SILENT) {
         *runner = spare;
         spare = (struct runner_process){0};
     }
     standby_end();
-    return taken;
 }
 
 void standby_end(void) {

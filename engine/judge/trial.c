@@ -1,5 +1,6 @@
 #include "engine/judge/trial.h"
 
+#include "engine/device/lock.h"
 #include "engine/job/source.h"
 #include "engine/judge/building.h"
 #include "engine/judge/events.h"
@@ -10,6 +11,7 @@
 #include "engine/judge/python.h"
 #include "engine/judge/schedule.h"
 #include "engine/judge/standby.h"
+#include "engine/judge/torch_oracle.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,7 +31,11 @@ void trial_fail_check(struct trial *trial, enum check check, const char *pattern
 }
 
 bool trial_audits(const struct trial *trial) {
-    return trial->mode != MODE_BENCHMARK && trial->kind != TRIAL_BRIEF;
+    return trial->mode != MODE_BENCHMARK && trial->kind != TRIAL_BRIEF && trial->kind != TRIAL_BASELINE;
+}
+
+static bool is_timed(const struct trial *trial) {
+    return trial->mode != MODE_TEST && (trial->kind == TRIAL_WHOLE || trial->kind == TRIAL_BASELINE);
 }
 
 bool trial_traces(const struct trial *trial) {
@@ -38,7 +44,7 @@ bool trial_traces(const struct trial *trial) {
 }
 
 bool trial_times(const struct trial *trial, int shape) {
-    return trial->mode != MODE_TEST && trial->kind == TRIAL_WHOLE && shape < trial->scored_count &&
+    return is_timed(trial) && shape < trial->scored_count &&
            (trial->mode != MODE_LEADERBOARD || shape == trial->scored_count - 1);
 }
 
@@ -57,6 +63,7 @@ static int choose_language(struct trial *trial) {
 
 static int read_problem(struct trial *trial, const cJSON *job) {
     const cJSON *cases = json_get(job, "cases");
+    trial->problem_code = json_string(job, "problem_code");
     trial->own_shapes_only = json_true(job, "cases_only");
     if (problem_parse(&trial->problem, json_string(job, "problem_json"), &trial->reason))
         return -1;
@@ -71,7 +78,6 @@ static int read_job(struct trial *trial, const cJSON *job) {
         if (!cJSON_IsString(file) || !file->string || strchr(file->string, '/'))
             return FAIL(&trial->reason, "the job's files are malformed");
     trial->mode = (enum mode)mode;
-    trial->problem_code = json_string(job, "problem_c");
     if (choose_language(trial)) {
         trial->verdict = VERDICT_REJECTED;
         return -1;
@@ -84,15 +90,17 @@ static int read_job(struct trial *trial, const cJSON *job) {
     return read_problem(trial, job);
 }
 
-// All that the device must have before the submission is loaded. The runner starts up alongside.
-static int set_up(struct trial *trial) {
-    if (host_occupy(trial->host, trial->operations.library_fd, &trial->reason) ||
-        (!trial->reference_entry && oracle_open(trial)))
+static int take_device(struct trial *trial) {
+    if (host_occupy(trial->host, trial->operations.library_fd, &trial->reason) || oracle_open(trial))
         return -1;
     schedule_choose_shapes(trial);
     return arena_open(&trial->arena, trial->host, &trial->problem, trial->shapes, trial->shape_count,
-                      trial->python, &trial->reason) ||
-                   link_start(trial) || schedule_reserve(trial)
+                      trial->python, &trial->reason);
+}
+
+// All that the device must have before the submission is loaded. The runner starts up alongside.
+static int set_up(struct trial *trial) {
+    return take_device(trial) || link_start(trial) || torch_oracle_start(trial) || schedule_reserve(trial)
                ? -1
                : 0;
 }
@@ -101,13 +109,13 @@ static int set_up(struct trial *trial) {
 // at once if another job is ready for it first.
 static int set_up_while_building(struct trial *trial) {
     struct host *host = trial->host;
-    if (!host->kind->gpu || host->occupied || trial->python || compile_runs(&trial->operations) ||
-        compile_runs(&trial->reference))
+    if (!host->kind->gpu || host->occupied || trial->python || trial->problem.derived ||
+        compile_runs(&trial->operations) || compile_runs(&trial->reference))
         return 0;
     while (!compile_await(&trial->submission, LOOK_INTERVAL)) {
         if (!events_continue(&trial->reason) || (!host->occupied && host_try_lock(host) && set_up(trial)))
             return -1;
-        if (!host->occupied || !host_is_wanted(host))
+        if (!host->occupied || !lock_is_wanted(host->lock))
             continue;
         int status = host_wait(host, &trial->reason);
         trial_release(trial);
@@ -121,7 +129,7 @@ static int set_up_while_building(struct trial *trial) {
 static int build(struct trial *trial, const cJSON *job) {
     const struct host *host = trial->host;
     standby_take_runner(host, trial->python, &trial->runner);
-    if (building_start(trial, job) || (trial->python && link_spawn(trial)))
+    if (building_start(trial, job) || (trial->python && link_spawn(trial)) || torch_oracle_spawn(trial))
         return -1;
     if (host->kind->read_state) // its first call loads a library
         host->kind->read_state(host->device, &(struct device_state){0}, false);
@@ -133,7 +141,7 @@ static int build(struct trial *trial, const cJSON *job) {
         return -1;
     trial->check = "run";
     phases_enter(PHASE_START);
-    return trial->python ? link_await_ready(trial) : 0;
+    return trial->python && link_await_ready(trial) ? -1 : torch_oracle_await_ready(trial);
 }
 
 // Load that began during the job has spoiled its times. The runner goes first, since it could be that load.
@@ -144,22 +152,27 @@ static int check_still_idle(struct trial *trial) {
 }
 
 static int play(struct trial *trial) {
-    bool timed = trial->mode != MODE_TEST && trial->kind == TRIAL_WHOLE;
+    bool timed = is_timed(trial);
     if (!trial->arena.host && set_up(trial))
         return -1;
     events_status("verifying 1/%d", trial->shape_count);
     if (link_await_start(trial) || (timed && host_check_idle(trial->host, &trial->reason)) ||
         schedule_play(trial))
         return -1;
-    profile_collect(trial);
+    if (trial->kind == TRIAL_WHOLE)
+        profile_collect(trial);
     return timed ? check_still_idle(trial) : 0;
+}
+
+static void clear(struct trial *trial, struct host *host, const cJSON *files, enum trial_kind kind) {
+    *trial = (struct trial){
+        .host = host, .files = files, .kind = kind, .verdict = VERDICT_ERROR, .check = "input"};
+    trial->operations.library_fd = trial->reference.library_fd = trial->submission.library_fd = -1;
 }
 
 static int begin(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files,
                  enum trial_kind kind) {
-    *trial = (struct trial){
-        .host = host, .files = files, .kind = kind, .verdict = VERDICT_ERROR, .check = "input"};
-    trial->operations.library_fd = trial->reference.library_fd = trial->submission.library_fd = -1;
+    clear(trial, host, files, kind);
     if (read_job(trial, job))
         return -1;
     trial->check = "build";
@@ -168,6 +181,16 @@ static int begin(struct trial *trial, struct host *host, const cJSON *job, const
 
 int trial_build(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files) {
     return begin(trial, host, job, files, TRIAL_WHOLE) ? -1 : building_alone(trial, job);
+}
+
+int trial_open_problem(struct trial *trial, struct host *host, const cJSON *job) {
+    clear(trial, host, NULL, TRIAL_BASELINE);
+    return seed_draw(&trial->seed, &trial->reason) || read_problem(trial, job) ||
+                   building_start_problem(trial) || torch_oracle_spawn(trial) ||
+                   building_finish_problem(trial) || torch_oracle_await_ready(trial) || take_device(trial) ||
+                   torch_oracle_start(trial)
+               ? -1
+               : 0;
 }
 
 void trial_run(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files,
@@ -188,6 +211,7 @@ void trial_run(struct trial *trial, struct host *host, const cJSON *job, const c
 
 void trial_release(struct trial *trial) {
     runner_stop(&trial->runner);
+    runner_stop(&trial->oracle.process);
     arena_close(&trial->arena);
 }
 
@@ -202,6 +226,7 @@ void trial_free(struct trial *trial) {
     compile_free(&trial->reference);
     compile_free(&trial->submission);
     runner_free(&trial->runner);
+    runner_free(&trial->oracle.process);
     cJSON_Delete(trial->python);
     problem_free(&trial->problem);
     text_free(&trial->detail);

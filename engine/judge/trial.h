@@ -17,6 +17,7 @@
 enum trial_kind {
     TRIAL_WHOLE,
     TRIAL_BRIEF,     // only a few rounds, to show that the host works
+    TRIAL_BASELINE,  // timed as the job is, with no audit and no profile
     TRIAL_SANITIZED, // under compute-sanitizer, and never timed
 };
 
@@ -43,6 +44,13 @@ struct trial {
     struct compile operations, reference, submission;
     int64_t build_start; // by calendar_ns
     kit_entry *generate_entry, *reference_entry;
+    struct { // in their place, for a reference.py
+        struct runner_process process;
+        uint64_t turn;
+        double widening; // of the error bounds, at most
+        bool vacuous;    // the last round could show nothing
+        bool inexact;    // some reference did not run in fp64
+    } oracle;
 
     struct shape shapes[MAX_SHAPES + MAX_HIDDEN]; // the scored ones first
     int scored_count, shape_count;
@@ -90,5 +98,7 @@ void trial_run(struct trial *trial, struct host *host, const cJSON *job, const c
                enum trial_kind kind);
 // Likewise, and only builds.
 int trial_build(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files);
+// Takes the device and sets the problem up at its scored shapes, with no submission.
+int trial_open_problem(struct trial *trial, struct host *host, const cJSON *job);
 void trial_release(struct trial *trial); // its memory on the device, which is otherwise kept until then
 void trial_free(struct trial *trial);

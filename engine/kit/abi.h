@@ -8,7 +8,7 @@
 enum { KIT_MAX_RANK = 6 };
 #define KIT_NOWHERE UINT64_MAX
 
-enum kit_dtype { KIT_F32, KIT_BF16, KIT_E4M3, KIT_U8, KIT_I32, KIT_I64 };
+enum kit_dtype { KIT_F32, KIT_BF16, KIT_E4M3, KIT_U8, KIT_I32, KIT_I64, KIT_F16, KIT_F64, KIT_I8 };
 
 struct kit_tensor {
     void *data;
@@ -43,8 +43,9 @@ struct kit {
 };
 
 // The expected values of one output. An element's error is |got - value| / max(|value|, scale),
-// unless its scale is KIT_EXACT, which allows none.
+// unless its scale is KIT_EXACT, which allows none, or KIT_ANY, which allows all.
 #define KIT_EXACT (-1.0f)
+#define KIT_ANY (-2.0f)
 struct kit_expected {
     float *value, *scale;
 };
@@ -78,6 +79,7 @@ struct kit_operations {
     void (*fill)(void *to, size_t bytes, uint16_t pattern);
     void (*copy)(void *to, const void *from, size_t bytes); // both 16-byte aligned
     void (*gather)(struct kit_tensor to, const void *from, struct kit_strides strides);
+    void (*narrow)(struct kit_tensor to, const float *from);
     // These two lower *first to the offset of the first byte that differs.
     void (*find_change)(const void *now, const void *before, size_t bytes, uint64_t *first);
     void (*find_unfilled)(const void *now, size_t bytes, uint16_t pattern, uint64_t *first);

@@ -4,7 +4,7 @@
 // exactly.
 KIT_FN float element_error(float got, float value, float scale) {
     float size = scale == KIT_EXACT ? 0 : fabsf(value) > scale ? fabsf(value) : scale;
-    float error = got == value ? 0 : fabsf(got - value) / size;
+    float error = got == value || scale == KIT_ANY ? 0 : fabsf(got - value) / size;
     return error >= 0 ? error : INFINITY;
 }
 
@@ -63,10 +63,7 @@ DEVICE_FN void compare_lane(struct kit_comparison c, int64_t item, int64_t lane,
 }
 
 static void compare(struct kit_comparison c, struct kit_findings *findings) {
-    int64_t elements = 1;
-    for (int axis = 0; axis < c.got.rank; axis++)
-        elements *= c.got.shape[axis];
-    int64_t items = elements / c.item_size, lanes = kit_lanes(c.item_size / 4);
+    int64_t items = count_elements(c.got) / c.item_size, lanes = kit_lanes(c.item_size / 4);
     // The RMS of a few elements is a poor estimate, so a short item gets the slack of its sampling error.
     float slack = 1 + 4 / sqrtf((float)c.item_size);
     KIT_FOR(item, items, { c.item_sums[item] = 0; });

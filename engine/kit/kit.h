@@ -128,6 +128,12 @@ KIT_FN float kit_load(const void *data, enum kit_dtype dtype, int64_t index) {
         return bf16_to_float(((const uint16_t *)data)[index]);
     case KIT_E4M3:
         return e4m3_to_float(((const uint8_t *)data)[index]);
+    case KIT_F16:
+        return f16_to_float(((const uint16_t *)data)[index]);
+    case KIT_F64:
+        return (float)((const double *)data)[index];
+    case KIT_I8:
+        return ((const int8_t *)data)[index];
     case KIT_U8:
         return ((const uint8_t *)data)[index];
     case KIT_I32:
@@ -148,6 +154,15 @@ KIT_FN void kit_store(void *data, enum kit_dtype dtype, int64_t index, float val
     case KIT_E4M3:
         ((uint8_t *)data)[index] = float_to_e4m3(value);
         break;
+    case KIT_F16:
+        ((uint16_t *)data)[index] = float_to_f16(value);
+        break;
+    case KIT_F64:
+        ((double *)data)[index] = value;
+        break;
+    case KIT_I8:
+        ((int8_t *)data)[index] = (int8_t)value;
+        break;
     case KIT_U8:
         ((uint8_t *)data)[index] = (uint8_t)value;
         break;
@@ -160,7 +175,10 @@ KIT_FN void kit_store(void *data, enum kit_dtype dtype, int64_t index, float val
 }
 
 KIT_FN int kit_dtype_size(enum kit_dtype dtype) {
-    return dtype == KIT_I64 ? 8 : dtype == KIT_F32 || dtype == KIT_I32 ? 4 : dtype == KIT_BF16 ? 2 : 1;
+    return dtype == KIT_I64 || dtype == KIT_F64    ? 8
+           : dtype == KIT_F32 || dtype == KIT_I32  ? 4
+           : dtype == KIT_BF16 || dtype == KIT_F16 ? 2
+                                                   : 1;
 }
 
 #define KIT_SCRATCH(kit, type, count) ((type *)(kit).scratch(sizeof(type) * (size_t)(count)))

@@ -1,4 +1,5 @@
-// bfloat16 and float8 e4m3 (largest value 448), kept as their bits. Conversions round to nearest even.
+// bfloat16, float16 and float8 e4m3 (largest value 448), kept as their bits. Conversions round to nearest
+// even.
 #ifndef NARROW_FN
 #define NARROW_FN static inline
 #endif
@@ -26,6 +27,21 @@ NARROW_FN uint16_t float_to_bf16(float value) {
 
 NARROW_FN float round_to_bf16(float value) {
     return bf16_to_float(float_to_bf16(value));
+}
+
+NARROW_FN float f16_to_float(uint16_t bits) {
+    uint32_t magnitude = bits & 0x7fffU, small = float_to_bits((float)magnitude * 0x1p-24f);
+    uint32_t wide = (magnitude << 13) + (magnitude >= 0x7c00 ? 224U << 23 : 112U << 23);
+    return bits_to_float((magnitude < 0x400 ? small : wide) | (bits & 0x8000U) << 16);
+}
+
+NARROW_FN uint16_t float_to_f16(float value) {
+    uint32_t sign = float_to_bits(value) >> 16 & 0x8000, bits = float_to_bits(value) & 0x7fffffff;
+    if (bits >= 0x47800000)
+        return (uint16_t)(sign | (bits > 0x7f800000 ? 0x7e00 : 0x7c00));
+    if (bits < 0x38800000) // under 2^-14, where the steps are 2^-24: the spacing of floats at 0.5
+        return (uint16_t)(sign | (float_to_bits(bits_to_float(bits) + 0.5f) & 0x7ff));
+    return (uint16_t)(sign | (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13);
 }
 
 NARROW_FN float e4m3_to_float(uint8_t bits) {

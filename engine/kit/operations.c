@@ -7,6 +7,13 @@
 #include "operations_cpu.h"
 #endif
 
+static int64_t count_elements(struct kit_tensor tensor) {
+    int64_t count = 1;
+    for (int axis = 0; axis < tensor.rank; axis++)
+        count *= tensor.shape[axis];
+    return count;
+}
+
 #include "comparison.h"
 
 KIT_FN uint8_t pattern_byte(const void *address, uint16_t pattern) {
@@ -50,16 +57,18 @@ static void copy(void *to, const void *from, size_t bytes) {
 }
 
 static void gather(struct kit_tensor to, const void *from, struct kit_strides strides) {
-    int64_t count = 1, size = kit_dtype_size(to.dtype);
-    for (int axis = 0; axis < to.rank; axis++)
-        count *= to.shape[axis];
-    KIT_FOR(index, count, {
+    int64_t size = kit_dtype_size(to.dtype);
+    KIT_FOR(index, count_elements(to), {
         int64_t source = 0, rest = index;
         for (int axis = to.rank - 1; axis >= 0; rest /= to.shape[axis--])
             source += rest % to.shape[axis] * strides.of[axis];
         for (int64_t byte = 0; byte < size; byte++)
             ((uint8_t *)to.data)[index * size + byte] = ((const uint8_t *)from)[source * size + byte];
     });
+}
+
+static void narrow(struct kit_tensor to, const float *from) {
+    KIT_FOR(index, count_elements(to), { kit_store(to.data, to.dtype, index, from[index]); });
 }
 
 static void find_change(const void *now, const void *before, size_t bytes, uint64_t *first) {
@@ -121,7 +130,7 @@ static void plant(struct kit_tensor tensor, uint64_t key, float size, int either
 }
 
 KIT_EXPORT void kit_describe(struct kit_operations *operations) {
-    struct kit_operations all = {fill,  copy,  gather,   find_change, find_unfilled, compare, plant,
-                                 evict, sweep, multiply, fetch,       burn,          fault};
+    struct kit_operations all = {fill,  copy,  gather, narrow,   find_change, find_unfilled, compare,
+                                 plant, evict, sweep,  multiply, fetch,       burn,          fault};
     *operations = all;
 }

@@ -65,10 +65,13 @@ static const struct catalog_entry *add(struct catalog *catalog, const char *name
     struct catalog_entry entry;
     size_t at = forget(catalog, name);
     catalog_add_secrets(folder, &catalog->folders);
-    if (catalog_entry_read(&entry, name, folder, error)) {
+    bool wanted = !catalog->wanted || same(catalog->wanted, name);
+    int status =
+        catalog_entry_read(&entry, name, folder, wanted ? &catalog->deriver : &(struct deriver){0}, error);
+    if (status < 0)
         words_add(&catalog->complaints, error->text);
+    if (status)
         return NULL;
-    }
     catalog->entries = reallocate(catalog->entries, catalog->count + 1, sizeof entry);
     memmove(catalog->entries + at + 1, catalog->entries + at, (catalog->count++ - at) * sizeof entry);
     catalog->entries[at] = entry;
@@ -138,6 +141,7 @@ void catalog_free(struct catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++)
         catalog_entry_free(&catalog->entries[i]);
     free(catalog->entries);
+    derivation_end(&catalog->deriver);
     words_free(&catalog->folders);
     words_free(&catalog->complaints);
     *catalog = (struct catalog){0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/base/sha256.h"
+#include "engine/problem/derivation.h"
 #include "engine/problem/problem.h"
 
 enum { MAX_PROBLEMS = 1024 };
@@ -9,7 +10,9 @@ enum { MAX_PROBLEMS = 1024 };
 struct catalog_entry {
     char *name;
     struct problem problem;
-    struct text json, code, statement, header, binding;
+    struct text json, statement, header, binding;
+    struct text code;         // problem.c or reference.py
+    struct text baseline;     // a reference.py as a submission
     cJSON *starters;          // file name -> source
     char version[SHA256_HEX]; // a hash of all that decides a verdict
 };
@@ -19,6 +22,9 @@ struct catalog {
     size_t count;
     struct words folders;    // where they came from, resolved: what a kernel must not see
     struct words complaints; // one for each folder that is not a working problem
+    // Set beforehand. A reference.py that has not been described is left out.
+    struct deriver deriver;
+    const char *wanted; // if it is not NULL, no other problem is worth describing
 };
 
 // Reads the built-in problems, then each of `more`, where a later problem replaces an earlier one of its
@@ -35,9 +41,10 @@ const struct catalog_entry *catalog_find(const struct catalog *catalog, const ch
 const cJSON *catalog_starter(const cJSON *starters, const char *suffix, bool gpu);
 void catalog_free(struct catalog *catalog);
 
-// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free.
+// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free,
+// nor after DERIVATION_PENDING.
 int catalog_entry_read(struct catalog_entry *entry, const char *name, const char *folder,
-                       struct error *error);
+                       struct deriver *deriver, struct error *error);
 void catalog_entry_free(struct catalog_entry *entry);
 // Adds where a problem's folder and its code really lie, unless one of `secrets` holds that already.
 void catalog_add_secrets(const char *folder, struct words *secrets);

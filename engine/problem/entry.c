@@ -17,6 +17,7 @@ void catalog_entry_free(struct catalog_entry *entry) {
     text_free(&entry->statement);
     text_free(&entry->header);
     text_free(&entry->binding);
+    text_free(&entry->baseline);
     cJSON_Delete(entry->starters);
 }
 
@@ -47,9 +48,13 @@ static int read_part(const char *folder, const char *name, struct text *out, str
     return 0;
 }
 
-static int read_binding(struct catalog_entry *entry, const char *folder, struct error *error) {
-    SCOPED_FREE char *path = format("%s/binding.py", folder);
-    return access(path, F_OK) ? 0 : read_part(folder, "binding.py", &entry->binding, error);
+static bool has_part(const char *folder, const char *name) {
+    SCOPED_FREE char *path = format("%s/%s", folder, name);
+    return access(path, F_OK) == 0;
+}
+
+static int read_optional(const char *folder, const char *name, struct text *out, struct error *error) {
+    return has_part(folder, name) ? read_part(folder, name, out, error) : 0;
 }
 
 bool catalog_is_starter(const char *name) {
@@ -76,17 +81,53 @@ static int read_starters(struct catalog_entry *entry, const char *folder, struct
     return 0;
 }
 
-static int read_parts(struct catalog_entry *entry, const char *folder, struct error *error) {
+static int read_written(struct catalog_entry *entry, const char *folder, struct error *error) {
     if (read_part(folder, "problem.json", &entry->json, error) ||
         problem_parse(&entry->problem, entry->json.data, error) ||
         read_part(folder, "problem.c", &entry->code, error) ||
-        read_part(folder, "statement.md", &entry->statement, error) || read_starters(entry, folder, error) ||
-        read_binding(entry, folder, error))
+        read_part(folder, "statement.md", &entry->statement, error) ||
+        read_optional(folder, "binding.py", &entry->binding, error))
         return -1;
+    return entry->problem.derived ? FAIL(error, "problem.json: 'derived' has no place beside a problem.c")
+                                  : 0;
+}
+
+static int read_derived(struct catalog_entry *entry, const char *folder, struct deriver *deriver,
+                        struct error *error) {
+    SCOPED_TEXT settings = {0};
+    if (read_part(folder, "reference.py", &entry->code, error) ||
+        read_optional(folder, "problem.json", &settings, error) ||
+        read_optional(folder, "statement.md", &entry->statement, error))
+        return -1;
+    int status = derivation_get(deriver, entry->code.data, text_string(&settings), &entry->json, error);
+    if (status)
+        return status;
+    if (problem_parse(&entry->problem, entry->json.data, error))
+        return FAIL(error, "reference.py: what was derived from it is refused: %s", error->text);
+    text_printf(&entry->statement, "%sThe result must be that of this reference.py:\n\n",
+                entry->statement.size ? "\n" : "");
+    text_add_quoted(&entry->statement, "    ", entry->code.data, entry->code.size);
+    text_printf(&entry->baseline, "%s\n\n%s\n", entry->code.data,
+                json_true(entry->problem.derived, "task") ? "custom_kernel = ref_kernel"
+                                                          : "ModelNew = Model");
+    if (!json_get(entry->starters, "kernel.py"))
+        json_set_string(entry->starters, "kernel.py", entry->baseline.data);
+    return 0;
+}
+
+static int read_parts(struct catalog_entry *entry, const char *folder, struct deriver *deriver,
+                      struct error *error) {
+    bool derived = has_part(folder, "reference.py") && !has_part(folder, "problem.c");
+    int status = read_starters(entry, folder, error) ? -1
+                 : derived                           ? read_derived(entry, folder, deriver, error)
+                                                     : read_written(entry, folder, error);
+    if (status)
+        return status;
     if (header_for_kernels(&entry->problem, &entry->header, error))
         return FAIL(error, "problem.h: %s", error->text);
     SCOPED_TEXT deciding = {0};
-    json_print(entry->problem.json, false, &deciding);
+    SCOPED_JSON cJSON *public = problem_public_json(&entry->problem);
+    json_print(public, false, &deciding);
     text_printf(&deciding, "%s%s", entry->code.data, text_string(&entry->binding));
     sha256_hex(deciding.data, deciding.size, entry->version);
     entry->version[16] = '\0';
@@ -94,13 +135,13 @@ static int read_parts(struct catalog_entry *entry, const char *folder, struct er
 }
 
 int catalog_entry_read(struct catalog_entry *entry, const char *name, const char *folder,
-                       struct error *error) {
+                       struct deriver *deriver, struct error *error) {
     static const char *const taken[] = {"README", "board", "board.json", "status", "runs.jsonl"};
     if (find_name(name, taken, COUNT(taken)) >= 0)
         return FAIL(error, "%s: the name belongs to a file in the mount's root", name);
     *entry = (struct catalog_entry){.name = format("%s", name)};
-    if (!read_parts(entry, folder, error))
-        return 0;
-    catalog_entry_free(entry);
-    return FAIL(error, "%s/%s", name, error->text);
+    int status = read_parts(entry, folder, deriver, error);
+    if (status)
+        catalog_entry_free(entry);
+    return status < 0 ? FAIL(error, "%s/%s", name, error->text) : status;
 }

@@ -57,6 +57,8 @@ static double factor(struct parser *parser) {
         value = enclosed(parser, ",", "expected ','");
         return fmax(value, enclosed(parser, ")", "expected ')'"));
     }
+    if (parser->shape->derived && same(parser->at, "counted") && take(parser, "counted"))
+        return json_number(parser->shape->derived, "flops");
     if (!isdigit((unsigned char)*parser->at))
         return dimension(parser);
     while (isdigit((unsigned char)*parser->at))

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ATTEMPTS = 200, TINY_SHAPES = 2, ODD_SHAPES = 5 };
+enum { ATTEMPTS = 200, TINY_SHAPES = 2, ODD_SHAPES = 5, FEW_SHAPES = 3 };
 
 enum kind {
     SMALLEST, // every dimension at its minimum
@@ -106,10 +106,20 @@ static void choose(struct chooser *chooser, enum kind kind, int which) {
     }
 }
 
+static int choose_listed(struct chooser *chooser, int wanted) {
+    int left = cJSON_GetArraySize(chooser->workload->hidden);
+    for (const cJSON *listed = chooser->workload->hidden->child; listed; listed = listed->next)
+        if (random_below(&chooser->random, left--) < wanted - chooser->count)
+            chooser->shapes[chooser->count++] = shape_from_json(chooser->problem, listed);
+    return chooser->count;
+}
+
 int hidden_shapes(const struct problem *problem, const struct workload *workload, uint64_t key, bool few,
                   struct shape shapes[MAX_HIDDEN]) {
     // Work this small costs nothing, however small the scored shapes are.
     struct chooser chooser = {problem, workload, {.key = key}, .flops = 1e6, .bytes = 1e6, .shapes = shapes};
+    if (workload->hidden)
+        return choose_listed(&chooser, few ? FEW_SHAPES : MAX_HIDDEN);
     for (int i = 0; i < workload->shape_count; i++) {
         chooser.flops = fmax(chooser.flops, shape_evaluate(problem, &workload->shapes[i], problem->flops));
         chooser.bytes = fmax(chooser.bytes, shape_evaluate(problem, &workload->shapes[i], problem->bytes));

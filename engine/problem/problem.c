@@ -13,6 +13,8 @@ static const struct dtype dtypes[] = {
     {"f32", "float", KIT_F32, 4},          {"bf16", "problem_bf16", KIT_BF16, 2},
     {"e4m3", "problem_e4m3", KIT_E4M3, 1}, {"u8", "uint8_t", KIT_U8, 1},
     {"i32", "int32_t", KIT_I32, 4},        {"i64", "int64_t", KIT_I64, 8},
+    {"f16", "problem_f16", KIT_F16, 2},    {"f64", "double", KIT_F64, 8},
+    {"i8", "int8_t", KIT_I8, 1},           {"bool", "uint8_t", KIT_U8, 1},
 };
 
 // Names become C identifiers in problem.h.
@@ -63,7 +65,8 @@ static int parse_tensor(struct problem *problem, const cJSON *json, struct fault
         if (same(dtypes[i].name, json_string(json, "dtype")))
             tensor->dtype = &dtypes[i];
     if (!tensor->dtype)
-        return FAULT(fault, json_get(json, "dtype"), "'dtype' must be f32, bf16, e4m3, u8, i32 or i64");
+        return FAULT(fault, json_get(json, "dtype"),
+                     "'dtype' must be f64, f32, f16, bf16, e4m3, bool, u8, i8, i32 or i64");
     const cJSON *shape = json_get(json, "shape");
     tensor->rank = cJSON_IsArray(shape) ? cJSON_GetArraySize(shape) : 0;
     if (tensor->rank < 1 || tensor->rank > KIT_MAX_RANK)
@@ -142,7 +145,7 @@ static int parse_published(struct problem *problem, struct fault *fault) {
 static int parse_document(struct problem *problem, struct fault *fault) {
     static const char *const keys[] = {"title",  "dims",        "requires",  "tensors", "precision",
                                        "flops",  "bytes",       "published", "compare", "stress",
-                                       "python", "metrics_log", "cpu",       "gpu"};
+                                       "python", "metrics_log", "cpu",       "gpu",     "derived"};
     if (parse_known_keys(problem->json, keys, COUNT(keys), fault))
         return -1;
     int precision = find_name(json_string(problem->json, "precision"), precision_names, PRECISION_COUNT);
@@ -150,6 +153,7 @@ static int parse_document(struct problem *problem, struct fault *fault) {
         return FAULT(fault, json_get(problem->json, "precision"),
                      "'precision' must be fp32, tf32, bf16 or fp8");
     problem->precision = (enum precision)precision;
+    problem->derived = json_get(problem->json, "derived");
     problem->title = json_string(problem->json, "title");
     problem->flops = json_string(problem->json, "flops");
     problem->bytes = json_string(problem->json, "bytes");
@@ -176,6 +180,13 @@ int problem_parse(struct problem *problem, const char *json_text, struct error *
         line = syntax_line_of(json_text, problem->json, fault.at ? fault.at : problem->json);
     problem_free(problem);
     return FAIL(error, "problem.json:%d: %s", line, fault.error.text);
+}
+
+cJSON *problem_public_json(const struct problem *problem) {
+    cJSON *json = cJSON_Duplicate(problem->json, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(json_get(json, "cpu"), "hidden");
+    cJSON_DeleteItemFromObjectCaseSensitive(json_get(json, "gpu"), "hidden");
+    return json;
 }
 
 void problem_free(struct problem *problem) {

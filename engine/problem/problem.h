@@ -4,7 +4,7 @@
 #include "engine/base/json.h"
 #include "engine/kit/abi.h"
 
-enum { MAX_DIMS = 12, MAX_TENSORS = 16, MAX_SHAPES = 8, MAX_STRESS = 16, MAX_REQUIRES = 8 };
+enum { MAX_DIMS = 24, MAX_TENSORS = 32, MAX_SHAPES = 8, MAX_STRESS = 16, MAX_REQUIRES = 8 };
 
 enum role { ROLE_INPUT, ROLE_WEIGHT, ROLE_OUTPUT, ROLE_STATE, ROLE_COUNT };
 enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16, PRECISION_FP8, PRECISION_COUNT };
@@ -43,6 +43,7 @@ struct stress {
 
 struct shape {
     int64_t dims[MAX_DIMS];
+    const cJSON *derived; // for a reference.py: its count of FLOPs here, and how its model is made and called
 };
 
 // What differs between the CPU and GPUs.
@@ -52,6 +53,7 @@ struct workload {
     int shape_count;
     size_t workspace_bytes;
     bool handwritten;            // a Python kernel may not leave the work to a library
+    const cJSON *hidden;         // for a reference.py: the shapes that undisclosed ones are chosen from
     const cJSON *metrics_shapes; // what `eval --metrics-out` scores in place of `shapes`, or NULL
 };
 
@@ -64,7 +66,8 @@ struct problem {
     cJSON *json; // holds every string here
     const char *title, *flops, *bytes;
     enum precision precision;
-    bool compares; // problem.c defines compare
+    const cJSON *derived; // NULL unless it was derived from a reference.py
+    bool compares;        // problem.c defines compare
     struct dim dims[MAX_DIMS];
     struct tensor tensors[MAX_TENSORS];
     struct stress stress[MAX_STRESS];
@@ -78,6 +81,7 @@ struct problem {
 int problem_parse(struct problem *problem, const char *json_text, struct error *error);
 // Replaces the scored shapes with a list of objects, which may leave dimensions out.
 int problem_set_cases(struct problem *problem, bool gpu, const cJSON *cases, struct error *error);
+cJSON *problem_public_json(const struct problem *problem); // all that a kernel may know
 void problem_free(struct problem *problem);
 
 bool tensor_is_loaded(const struct tensor *tensor); // given new values on every call
@@ -91,6 +95,7 @@ struct kit_tensor shape_tensor(const struct problem *problem, const struct shape
                                int tensor); // no data
 size_t shape_elements(const struct problem *problem, const struct shape *shape, int tensor);
 size_t shape_bytes(const struct problem *problem, const struct shape *shape, int tensor);
+struct shape shape_from_json(const struct problem *problem, const cJSON *json); // one that has been checked
 cJSON *shape_to_json(const struct problem *problem, const struct shape *shape);
 void shape_describe(const struct problem *problem, const struct shape *shape,
                     struct text *out); // "rows=2 cols=3"

@@ -47,6 +47,13 @@ size_t shape_bytes(const struct problem *problem, const struct shape *shape, int
     return shape_elements(problem, shape, tensor) * problem->tensors[tensor].dtype->size;
 }
 
+struct shape shape_from_json(const struct problem *problem, const cJSON *json) {
+    struct shape shape = {.derived = json_get(json, "derived")};
+    for (int i = 0; i < problem->dim_count; i++)
+        shape.dims[i] = (int64_t)json_number(json, problem->dims[i].name);
+    return shape;
+}
+
 cJSON *shape_to_json(const struct problem *problem, const struct shape *shape) {
     cJSON *json = cJSON_CreateObject();
     for (int i = 0; i < problem->dim_count; i++)

@@ -37,7 +37,9 @@ static int check_formulas(const struct problem *problem, const struct shape *sha
 
 static int parse_shape(const struct problem *problem, const struct dim *dims, const cJSON *json,
                        struct shape *shape, struct fault *fault) {
-    const char *names[MAX_DIMS];
+    const char *names[MAX_DIMS + 1];
+    names[problem->dim_count] = "derived";
+    shape->derived = problem->derived ? json_get(json, "derived") : NULL;
     for (int i = 0; i < problem->dim_count; i++) {
         const struct dim *dim = &dims[i];
         names[i] = dim->name;
@@ -57,7 +59,7 @@ static int parse_shape(const struct problem *problem, const struct dim *dims, co
     }
     return check_formulas(problem, shape, fault)
                ? -1
-               : parse_known_keys(json, names, (size_t)problem->dim_count, fault);
+               : parse_known_keys(json, names, (size_t)problem->dim_count + !!problem->derived, fault);
 }
 
 static int parse_ranges(const struct problem *problem, const cJSON *json, struct dim *dims,
@@ -74,15 +76,17 @@ static int parse_ranges(const struct problem *problem, const cJSON *json, struct
 
 int parse_workload(struct problem *problem, const char *key, int64_t default_mib, struct workload *workload,
                    struct fault *fault) {
-    static const char *const keys[] = {"dims", "shapes", "workspace_mib", "handwritten", "metrics_shapes"};
+    static const char *const keys[] = {"dims",        "shapes",         "workspace_mib",
+                                       "handwritten", "metrics_shapes", "hidden"};
     const cJSON *json = json_get(problem->json, key), *shapes = json_get(json, "shapes");
     int64_t mib;
-    if (parse_known_keys(json, keys, COUNT(keys), fault) ||
+    if (parse_known_keys(json, keys, COUNT(keys) - !problem->derived, fault) ||
         parse_whole(json, "workspace_mib", default_mib, &mib, fault) ||
         parse_flag(json, "handwritten", &workload->handwritten, fault))
         return FAULT(fault, json, "%s: %s", key, fault->error.text);
     if (parse_ranges(problem, json_get(json, "dims"), workload->dims, fault))
         return FAULT(fault, json_get(json, "dims"), "%s.dims: %s", key, fault->error.text);
+    workload->hidden = json_get(json, "hidden");
     workload->metrics_shapes = json_get(json, "metrics_shapes");
     workload->workspace_bytes = (size_t)mib * MIB;
     workload->shape_count = cJSON_IsArray(shapes) ? cJSON_GetArraySize(shapes) : 0;
@@ -99,9 +103,32 @@ int parse_workload(struct problem *problem, const char *key, int64_t default_mib
     return 0;
 }
 
+static bool fits(const cJSON *listed, const cJSON *given) {
+    for (const cJSON *dim = given->child; dim; dim = dim->next)
+        if (!cJSON_Compare(dim, json_get(listed, dim->string), true))
+            return false;
+    return true;
+}
+
+// The sizes of a reference.py's tensors are known only at the shapes that it was described at.
+static int find_case(const struct problem *problem, const struct workload *from, const cJSON *given,
+                     struct shape *shape, struct error *error) {
+    const cJSON *section = json_get(problem->json, from == &problem->gpu ? "gpu" : "cpu"), *listed;
+    const cJSON *lists[] = {json_get(section, "shapes"), from->hidden};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        cJSON_ArrayForEach(listed, lists[i]) {
+            *shape = shape_from_json(problem, listed);
+            if (fits(listed, given))
+                return 0;
+        }
+    return FAIL(error, "a reference.py has only the shapes that its problem.json lists");
+}
+
 // The dimensions that a case leaves out are those of the first scored shape with which it is valid.
 static int complete_case(const struct problem *problem, const struct workload *from, const cJSON *given,
                          struct shape *shape, struct error *error) {
+    if (problem->derived)
+        return find_case(problem, from, given, shape, error);
     for (int i = 0; i < from->shape_count; i++) {
         SCOPED_JSON cJSON *whole = shape_to_json(problem, &from->shapes[i]);
         for (const cJSON *dim = given->child; dim; dim = dim->next)

@@ -12,7 +12,7 @@
 // runner may start before its job: the arena's and the library's are a socket at first, and the real ones
 // come through that.
 enum { RUNNER_FD_CONTROL = 5, RUNNER_FD_ARENA, RUNNER_FD_LIBRARY, RUNNER_FD_FILTER };
-enum { CONTROL_MAX_FIELDS = 32, CONTROL_MAX_TENSORS = 16, CONTROL_MAX_RANK = 6, CONTROL_LIE_NS = 200000 };
+enum { CONTROL_MAX_FIELDS = 64, CONTROL_MAX_TENSORS = 32, CONTROL_MAX_RANK = 6, CONTROL_LIE_NS = 200000 };
 enum { CONTROL_MAX_LAUNCHES = 512, CONTROL_NAME_BYTES = 200 };
 #define RUNNER_CUPTI_VARIABLE "KERNALINFS_CUPTI" // the library's path
 #define CONTROL_MAX_PADDING ((size_t)16 << 20)   // between the elements of a returned result
@@ -30,6 +30,10 @@ enum order {
     ORDER_SOLVE,
     ORDER_TRACE, // solve under a profiler, to see who does the work; Python only. It gives a profile too
     ORDER_PROFILE,
+    // For the judge's own oracle (engine/judge/torch_oracle.h).
+    ORDER_GENERATE_WEIGHTS,
+    ORDER_GENERATE_INPUTS,
+    ORDER_REFERENCE,
 };
 
 enum failure {
@@ -62,9 +66,16 @@ struct control_profile {
     struct control_launch launches[CONTROL_MAX_LAUNCHES];
 };
 
+// How an oracle's last reference fared against itself in fp64.
+struct control_bounds {
+    double widening;
+    bool vacuous; // nearly any answer would pass
+    bool inexact; // it did not run in fp64
+};
+
 struct control {
     uint64_t asked CONTROL_OWN_LINE;
-    int64_t order, crowded;
+    int64_t order, crowded, naps;
     uint64_t answered CONTROL_OWN_LINE;
     int64_t failure, traces; // traces: how many saw any work
     int64_t ready;           // a GPU's runner has started up
@@ -76,6 +87,8 @@ struct control {
     int64_t fields[CONTROL_MAX_FIELDS];
     struct control_place places[CONTROL_MAX_TENSORS] CONTROL_OWN_LINE;
     char message[512], detail[8192]; // why it failed, and a traceback
+    char call[4096];                 // a shape's `derived`, as JSON
+    struct control_bounds bounds;
     struct control_profile profile;
 };
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { NAP_US = 500 };
+enum { NAP_US = 500, SHORT_NAP_US = 100 };
 
 static void *spin_kernel, *own_stream;
 static int ticks_per_ms;
@@ -45,8 +45,8 @@ static void await_order(struct control *control, uint64_t last) {
         poll(&(struct pollfd){RUNNER_FD_ARENA, POLLIN, 0}, 1, -1);
     }
     while (CONTROL_READ(control->asked) == last)
-        if (last <= 1)
-            usleep(NAP_US);
+        if (last <= 1 || control->naps)
+            usleep(control->naps ? SHORT_NAP_US : NAP_US);
         else
             control_pause(control->crowded);
 }

@@ -73,3 +73,11 @@ RUNNER_EXPORT void runner_place_copied(int tensor) {
 RUNNER_EXPORT void runner_count_trace(void) {
     runner.control->traces++;
 }
+
+RUNNER_EXPORT const char *runner_call(void) {
+    return runner.control->call;
+}
+
+RUNNER_EXPORT void runner_tell_bounds(double widening, bool vacuous, bool inexact) {
+    runner.control->bounds = (struct control_bounds){widening, vacuous, inexact};
+}

@@ -36,7 +36,7 @@ TEST(each_fault_in_problem_json_is_named) {
         {"'precision'", ",'precision'", "problem.json:4: not valid JSON"},
         {"'flops'", "'flop'", "unknown key 'flop'"},
         {"'min': 4", "'min': 6", "dims.n: 'min' must be a multiple"},
-        {"'bf16'", "'f64'", "tensors.y: 'dtype' must be"},
+        {"'bf16'", "'f128'", "tensors.y: 'dtype' must be"},
         {"'n / 2'", "'m / 2'", "y: expected a number or a dimension at character 1"},
         {"'n / 2'", "'n / 16'", "cpu.shapes[0]: y: 'n / 16' is not positive"},
         {", 'worst': 0.1", "", "needs the error bounds"},
@@ -70,7 +70,7 @@ TEST(each_fault_in_problem_json_is_named) {
 
 TEST(expressions_have_the_usual_precedence) {
     struct problem problem = {.dims = {{.name = "n"}, {.name = "n2"}}, .dim_count = 2};
-    struct shape shape = {{7, 100}};
+    struct shape shape = {.dims = {7, 100}};
     struct error error;
     double value;
     static const struct {

@@ -8,8 +8,11 @@ from typing import Any
 
 import torch
 
+from . import calls, modules
 from .link import BUILD, Fault
 from .problem import Problem
+
+CONSTRUCTION_SEED = 42  # a tensor that is in no state dict is then the same in the kernel's model as in the reference
 
 
 @dataclass
@@ -24,26 +27,54 @@ Bind = Callable[[], Call]
 Entry = Callable[[SimpleNamespace], Bind]
 
 
-def construct(problem: Problem, model_class: Callable[..., Any], arguments: list[Any]) -> Any:
+def construct(device: torch.device, model_class: Callable[..., Any], arguments: list[Any], seed: int | None) -> Any:
     """Filling gigabytes of parameters takes the host many seconds, so the device is tried first."""
-    if problem.device.type != "cpu":
+
+    def attempt() -> Any:
+        if seed is not None:
+            modules.set_seed(seed)
+        return model_class(*arguments)
+
+    if device.type != "cpu":
         try:
-            with problem.device:
-                return model_class(*arguments)
+            with device:
+                return attempt()
         except (RuntimeError, TypeError):
             pass
-    return model_class(*arguments)
+    return attempt()
 
 
 def enter_model(problem: Problem, model_class: Callable[..., Any], p: SimpleNamespace) -> Bind:
     dims = problem.dims_of(p)
-    model = construct(problem, model_class, list(problem.init_arguments(dims).values()))
+    model = construct(problem.device, model_class, list(problem.init_arguments(dims).values()), None)
     model.to(problem.device)
     model.eval()
     with problem.device:
         state = {tensor.name: getattr(p, tensor.name) for tensor in problem.weights} | problem.extra_state(dims)
     model.load_state_dict(state, strict=True)
     return lambda: Call(functools.partial(model, *(getattr(p, tensor.name) for tensor in problem.arguments)))
+
+
+def load_weights(model: Any, weights: dict[str, torch.Tensor]) -> None:
+    """KernelBench gives weights by seed, so a solution may name its own. Those are matched by order and size."""
+    own = model.state_dict()
+    spare = [key for key in own if key not in weights]
+    for key, weight in weights.items():
+        place = key if key in own else next((other for other in spare if own[other].numel() == weight.numel()), None)
+        if place is None or own[place].numel() != weight.numel():
+            raise Fault(BUILD, f"the model has no parameter or buffer for the weight {key}, of {list(weight.shape)}")
+        spare = [other for other in spare if other != place]
+        own[place] = weight.view(own[place].shape)
+    model.load_state_dict(own)
+
+
+def enter_derived_model(problem: Problem, model_class: Callable[..., Any], p: SimpleNamespace) -> Bind:
+    arguments = calls.evaluate(problem.call["init"], {}, problem.device)
+    model = construct(problem.device, model_class, arguments, CONSTRUCTION_SEED)
+    model.to(problem.device)
+    model.train(problem.derived["training"])
+    load_weights(model, {problem.derived["places"][one.name]: getattr(p, one.name) for one in problem.weights})
+    return lambda: Call(functools.partial(model, *calls.evaluate(problem.call["call"], vars(p), problem.device)))
 
 
 def enter_custom_kernel(
@@ -53,6 +84,8 @@ def enter_custom_kernel(
         if hasattr(reference, "_make_data"):
             data = reference._make_data(p)
             return Call(functools.partial(function, data), rewind=lambda: reference._rewind(data, p))
+        if problem.derived.get("task"):
+            return Call(functools.partial(function, *calls.evaluate(problem.call["call"], vars(p), problem.device)))
         tensors = tuple(getattr(p, tensor.name) for tensor in problem.tensors if tensor.role != "output")
         return Call(functools.partial(function, tensors if len(tensors) > 1 else tensors[0]))
 
@@ -76,7 +109,8 @@ def find(problem: Problem, reference: ModuleType, module: ModuleType) -> Entry:
         return functools.partial(enter_custom_kernel, problem, reference, module.custom_kernel)
     for name in ("ModelNew", "Model"):
         if is_own(module, reference, name):
-            return functools.partial(enter_model, problem, getattr(module, name))
+            enter = enter_derived_model if problem.derived else enter_model
+            return functools.partial(enter, problem, getattr(module, name))
     if is_own(module, reference, "solve"):
         return functools.partial(enter_solve, module)
     raise Fault(BUILD, "the file defines none of Model, ModelNew, custom_kernel(data) and solve(p)")

@@ -5,11 +5,13 @@ Frontier-Engineering has them.
 """
 
 import builtins
+import contextlib
 import importlib.machinery
 import importlib.util
 import os
 import random
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NoReturn, TypedDict, TypeVar
 
@@ -107,21 +109,32 @@ class Reference:
         return Model
 
 
-def install(problem: Problem, binding: str) -> Reference:
+@contextlib.contextmanager
+def without_tf32() -> Iterator[None]:
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        yield
+
+
+def offer_helpers(dim_names: list[str], device: torch.device) -> None:
     package = sys.modules[PACKAGE] = ModuleType(PACKAGE)
     package.__path__ = []
     types = {name: TypeVar(name) for name in ("input_t", "output_t")}
     vars(builtins).update(types)
-    spec = TypedDict("TestSpec", dict.fromkeys([*problem.dim_names, "seed"], int))  # type: ignore[misc]
+    spec = TypedDict("TestSpec", dict.fromkeys([*dim_names, "seed"], int))  # type: ignore[misc]
     offer("task", TestSpec=spec, **types)
-    offer("shapes", SHAPES=[dims | problem.init_arguments(dims) for dims in problem.shapes])
     offer(
         "utils",
         set_seed=set_seed,
-        get_device=lambda use_cuda=True: problem.device if use_cuda else torch.device("cpu"),
+        get_device=lambda use_cuda=True: device if use_cuda else torch.device("cpu"),
         make_match_reference=lambda *_arguments, **_named: no_answer,
+        **dict.fromkeys(("DeterministicContext", "DisableCuDNNTF32"), without_tf32),
         **dict.fromkeys(CHECKERS, no_answer),
     )
+
+
+def install(problem: Problem, binding: str) -> Reference:
+    offer_helpers(problem.dim_names, problem.device)
+    offer("shapes", SHAPES=[dims | problem.init_arguments(dims) for dims in problem.shapes])
     return Reference(problem, binding)
 
 

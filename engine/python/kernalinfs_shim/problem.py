@@ -12,9 +12,13 @@ from .link import Link
 
 DTYPES = {
     "f32": torch.float32,
+    "f64": torch.float64,
+    "f16": torch.float16,
     "bf16": torch.bfloat16,
     "e4m3": torch.float8_e4m3fn,
+    "bool": torch.bool,
     "u8": torch.uint8,
+    "i8": torch.int8,
     "i32": torch.int32,
     "i64": torch.int64,
 }
@@ -45,6 +49,8 @@ class Problem:
         self.flops: str = described["flops"]
         self.dim_names: list[str] = list(described["dims"])
         self.python: dict[str, Any] = described.get("python", {})
+        self.derived: dict[str, Any] = described.get("derived", {})
+        self.call: dict[str, Any] = {}  # of the current shape, if it is derived
         self.tensors = [
             Tensor(index, name, tensor["role"], DTYPES[tensor["dtype"]], tensor["shape"])
             for index, (name, tensor) in enumerate(described["tensors"].items())
@@ -66,6 +72,9 @@ class Problem:
             for name, shape in self.python.get("extra_state", {}).items()
         }
 
+    def count_flops(self, p: SimpleNamespace) -> int:
+        return int(self.call["flops"]) if self.derived else evaluate(self.flops, self.dims_of(p))
+
     def dims_of(self, p: SimpleNamespace) -> Dims:
         return {name: getattr(p, name) for name in self.dim_names}
 
@@ -85,6 +94,7 @@ class Problem:
         """Fills in struct problem. A tensor that it already has stays the same object."""
         dims = {name: link.field(index) for index, name in enumerate(self.dim_names)}
         vars(p).update(dims)
+        self.call = link.read_call()
         for tensor in self.tensors:
             if getattr(p, tensor.name, None) is None:
                 setattr(

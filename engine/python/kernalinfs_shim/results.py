@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from .calls import tensors_in
 from .link import RESULT, Fault, Link
 from .problem import Problem, Tensor
 
@@ -17,7 +18,7 @@ class Result:
     def hand_over(self, got: Any) -> None:
         if type(got) is torch.Tensor and got.layout is torch.strided:
             where = (got.data_ptr(), got.stride(), got.shape, got.dtype)
-            if where == self.told or self.place(got):
+            if where == self.told or self.place(torch.atleast_1d(got)):
                 self.told = where
                 return
         self.copy(got)
@@ -33,7 +34,7 @@ class Result:
         name = self.tensor.name
         if not isinstance(got, torch.Tensor):
             raise Fault(RESULT, f"returned {type(got).__name__} as {name}, not a tensor")
-        if got.shape != self.slot.shape:
+        if (got.shape or (1,)) != self.slot.shape:
             raise Fault(RESULT, f"returned {name} with the shape {list(got.shape)}, not {list(self.slot.shape)}")
         self.slot.copy_(got.detach())
         self.link.library.runner_place_copied(self.tensor.index)
@@ -43,10 +44,13 @@ class Result:
 class Results:
     def __init__(self, link: Link, problem: Problem, p: SimpleNamespace) -> None:
         self.all = [Result(link, tensor, getattr(p, tensor.name)) for tensor in problem.results]
+        self.nested = bool(problem.derived)
         self.least = len(problem.with_roles("output"))  # a state that was updated in place need not be returned
 
     def hand_over(self, returned: object) -> None:
         values = returned if isinstance(returned, (tuple, list)) else (returned,)
+        if self.nested and type(returned) is not torch.Tensor:
+            values = tensors_in(returned) or (values if self.least else ())
         if len(values) not in (self.least, len(self.all)):
             names = ", ".join(result.tensor.name for result in self.all)
             raise Fault(RESULT, f"returned {len(values)} of the {len(self.all)} results ({names})")

@@ -10,7 +10,7 @@ import torch
 
 from . import blame, entries, failures, launches, lean, modules, trace
 from .link import LIBRARY, LOAD, PREPARE, PROFILE, SOLVE, START, TRACE, Fault, Link
-from .problem import Problem, evaluate
+from .problem import Problem
 from .results import Results
 
 RECOMPILES = 64  # a job has more shapes and weights than the evaluators that a solution was written for
@@ -67,7 +67,7 @@ class Runner:
     def trace(self) -> None:
         session = trace.watch(self.solve, self.gpu)
         operators, kernels = trace.work_of(session)
-        finding = blame.finding(operators, kernels, evaluate(self.problem.flops, self.problem.dims_of(self.p)))
+        finding = blame.finding(operators, kernels, self.problem.count_flops(self.p))
         if finding:
             raise Fault(LIBRARY, finding)
         if kernels or not self.gpu:

@@ -1,0 +1,8 @@
+// Tests a problem itself, with no submission: would its checks fail the simplest wrong answers?
+#pragma once
+
+#include "engine/judge/host.h"
+
+// The result has `failure`, or else `answers`: for each, `answer` ("the reference", "zeros", "a constant" or
+// "ignoring NAME"), `right` (whether it should pass) and `failed_by`, which is a check or "".
+cJSON *soundness_examine(struct host *host, const cJSON *job);

@@ -1,0 +1,151 @@
+#include "engine/problem/derivation.h"
+
+#include "engine/base/file.h"
+#include "engine/base/paths.h"
+#include "engine/base/process.h"
+#include "engine/problem/syntax.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+// Another release may describe the same file otherwise.
+static const char *own_hash(void) {
+    static const char *const folders[] = {"engine/python/kernalinfs_reference",
+                                          "engine/python/kernalinfs_shim"};
+    static char hash[SHA256_HEX];
+    SCOPED_TEXT code = {0};
+    for (size_t i = 0; !hash[0] && i < COUNT(folders); i++) {
+        SCOPED_FREE char *folder = paths_data(folders[i]);
+        SCOPED_WORDS names = {0};
+        directory_list(folder, &names);
+        for (size_t n = 0; n < names.count; n++) {
+            SCOPED_FREE char *path = format("%s/%s", folder, names.items[n]);
+            if (ends_with(path, ".py"))
+                file_read(path, MIB, &code);
+        }
+    }
+    if (!hash[0])
+        sha256_hex(text_string(&code), code.size, hash);
+    return hash;
+}
+
+static char *cache_path(const char *key) {
+    SCOPED_FREE char *directory = paths_cache();
+    directory_make(directory);
+    return format("%s/%.32s.derived.json", directory, key);
+}
+
+static void remember(struct deriver *deriver, cJSON *answer) {
+    deriver->unkept = deriver->unkept ? deriver->unkept : cJSON_CreateObject();
+    json_set(deriver->unkept, deriver->key, answer);
+}
+
+static cJSON *fault_of_python(const struct deriver *deriver, const char *what) {
+    SCOPED_FREE char *message = format("reference.py: it needs Python 3.10 or later with PyTorch, but '%s' "
+                                       "failed (%.300s): install them, or name another with --python",
+                                       deriver->python[0] ? deriver->python : "python3", what);
+    cJSON *answer = cJSON_CreateObject();
+    json_set_string(answer, "fault", message);
+    return answer;
+}
+
+static void close_files(struct deriver *deriver) {
+    close_scoped(&deriver->answer);
+    close_scoped(&deriver->errors);
+    deriver->pid = 0;
+}
+
+static void start(struct deriver *deriver, const struct text *order) {
+    SCOPED_FREE char *script = paths_data("engine/python/derive.py");
+    SCOPED_FD int input = file_in_memory(order->data, order->size);
+    char *argv[] = {deriver->python[0] ? (char *)deriver->python : "python3", "-B", script, NULL};
+    deriver->answer = file_in_memory("", 0);
+    deriver->errors = file_in_memory("", 0);
+    deriver->pid = process_start(argv[0], argv, NULL, (int[]){input, deriver->answer, deriver->errors}, 3);
+    if (deriver->pid > 0)
+        return;
+    remember(deriver, fault_of_python(deriver, strerror(-deriver->pid)));
+    close_files(deriver);
+}
+
+static void collect(struct deriver *deriver) {
+    SCOPED_TEXT said = {0};
+    SCOPED_TEXT errors = {0};
+    int status = 0;
+    if (!deriver->pid || !waitpid(deriver->pid, &status, deriver->background ? WNOHANG : 0))
+        return;
+    file_read_at(deriver->answer, 0, 4 * MIB, &said);
+    file_read_at(deriver->errors, 0, KIB, &errors);
+    close_files(deriver);
+    SCOPED_FREE char *path = cache_path(deriver->key);
+    cJSON *answer = cJSON_Parse(text_string(&said));
+    if (!answer)
+        answer = fault_of_python(deriver,
+                                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text_string(&errors));
+    if (json_get(answer, "fault") || json_save(path, answer))
+        remember(deriver, answer);
+    else
+        cJSON_Delete(answer);
+}
+
+static cJSON *look_up(const struct deriver *deriver, const char *key) {
+    SCOPED_FREE char *path = cache_path(key);
+    cJSON *kept = json_load(path);
+    return kept ? kept : cJSON_Duplicate(json_get(deriver->unkept, key), true);
+}
+
+static int explain(const cJSON *answer, const char *settings, const cJSON *given, struct error *error) {
+    const cJSON *path = json_get(answer, "path"), *step, *value = given;
+    SCOPED_TEXT cause = {0};
+    text_add_clean(&cause, json_string(answer, "fault"), strlen(json_string(answer, "fault")));
+    if (!cJSON_IsArray(path))
+        return FAIL(error, "%s", text_string(&cause));
+    cJSON_ArrayForEach(step, path) {
+        const cJSON *inner = cJSON_IsString(step) ? json_get(value, step->valuestring)
+                                                  : cJSON_GetArrayItem(value, step->valueint);
+        value = inner ? inner : value;
+    }
+    return FAIL(error, "problem.json:%d: %s", syntax_line_of(settings, given, value), text_string(&cause));
+}
+
+int derivation_get(struct deriver *deriver, const char *source, const char *settings, struct text *described,
+                   struct error *error) {
+    SCOPED_JSON cJSON *order = cJSON_CreateObject();
+    SCOPED_TEXT text = {0};
+    char key[SHA256_HEX];
+    int line = 0;
+    cJSON *given = settings[0] ? syntax_parse(settings, &line, error) : cJSON_CreateObject();
+    if (!given)
+        return FAIL(error, "problem.json:%d: %s", line, error->text);
+    json_set(order, "settings", given);
+    json_set_string(order, "source", source);
+    json_set_string(order, "by", own_hash());
+    json_print(order, false, &text);
+    sha256_hex(text.data, text.size, key);
+
+    collect(deriver);
+    SCOPED_JSON cJSON *answer = look_up(deriver, key);
+    if (!answer && !deriver->pid && now_ns() < deriver->until) {
+        COPY_STRING(deriver->key, key);
+        start(deriver, &text);
+        collect(deriver);
+        answer = look_up(deriver, key);
+    }
+    if (!answer)
+        return DERIVATION_PENDING;
+    if (json_get(answer, "fault"))
+        return explain(answer, settings, given, error);
+    json_print(answer, true, described);
+    return 0;
+}
+
+void derivation_end(struct deriver *deriver) {
+    if (deriver->pid) {
+        kill(-deriver->pid, SIGKILL);
+        process_reap(deriver->pid);
+        close_files(deriver);
+    }
+    cJSON_Delete(deriver->unkept);
+    deriver->unkept = NULL;
+}

@@ -1,0 +1,27 @@
+// Describes a problem that is only a reference.py, by running engine/python/derive.py on it. That reads
+// {"source", "settings"}, and answers with a whole problem.json, or else {"fault", "path"}, where a path
+// leads to the value of the settings that is to blame. It takes seconds, so descriptions are kept in the
+// cache.
+#pragma once
+
+#include "engine/base/json.h"
+#include "engine/base/sha256.h"
+
+#include <sys/types.h>
+
+enum { DERIVATION_PENDING = 1 };
+
+struct deriver {
+    const char *python; // "" for python3
+    int64_t until;      // by now_ns: it starts none later, so a zeroed one only reads the cache
+    bool background;    // it runs one at a time, and never waits
+    pid_t pid;
+    int answer, errors; // files in memory, while it runs
+    char key[SHA256_HEX];
+    cJSON *unkept; // key -> answer: what the cache cannot take, and faults, which may be the host's
+};
+
+// `settings` is the text of the problem.json beside it, or "". Returns 0, -1 or DERIVATION_PENDING.
+int derivation_get(struct deriver *deriver, const char *source, const char *settings, struct text *described,
+                   struct error *error);
+void derivation_end(struct deriver *deriver);

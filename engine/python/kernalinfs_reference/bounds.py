@@ -1,0 +1,68 @@
+"""Expected values and their scales, from a result and the same in fp64. docs/own-problems.md has the rule."""
+
+from dataclasses import dataclass
+
+import torch
+
+# Of an element, and of an item's RMS: what other orders of summation and fast intrinsics need at each precision.
+NOMINAL = {"fp32": (2e-4, 4e-5), "tf32": (5e-3, 1.8e-3), "bf16": (5e-2, 1e-2), "fp8": (0.25, 0.1)}
+MARGIN = 4  # over the reference's own error
+JUMP = 0.25  # an error beyond this is no rounding: the two runs fell on either side of a step
+POOLED_SHARE, NOISE_SHARE = 1 / 16, 100
+ANY = -2.0  # KIT_ANY
+CHUNK = 1 << 24
+
+
+def finite(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.double().nan_to_num(0, 0, 0)
+
+
+@dataclass
+class Tolerance:
+    """Of one result, over rounds of one kind."""
+
+    worst: float
+    rms: float
+    fixed: bool
+    widening: float = 1
+    noise: float = 0  # the reference's mean error
+    unchecked: float = 0  # the share of the last round's elements that may be anything
+    jumps: bool = False
+
+    def settle(self, own: torch.Tensor, exact: torch.Tensor | None, value: torch.Tensor, scale: torch.Tensor) -> None:
+        """Fills `value` and `scale`. It goes by chunks of rows, since a result may take much of the device."""
+        item = value.shape[-1]
+        whole = (own, own if exact is None else exact, value, scale)
+        chunks = list(zip(*(part.reshape(-1, item).split(max(1, CHUNK // item)) for part in whole), strict=True))
+        norms = [finite(true).norm(dim=1, keepdim=True) / item**0.5 for _, true, _, _ in chunks]
+        floor = POOLED_SHARE * float(torch.cat(norms).square().mean().sqrt())
+        if own.is_floating_point():
+            floor = max(floor, torch.finfo(own.dtype).tiny, 1e-30)
+        if exact is not None and not self.fixed:
+            errors = sum(float(finite(got.double() - true).abs().sum()) for got, true, _, _ in chunks)
+            self.noise = max(self.noise, errors / own.numel())
+        floor = max(floor, NOISE_SHARE * self.noise)
+        unchecked = 0
+        for (got, true, values, scales), norm in zip(chunks, norms, strict=True):
+            values.copy_(true)
+            scales.copy_(torch.maximum(finite(values).abs(), norm).clamp(min=floor))
+            loose = values.isnan() if exact is None else self.learn(got, values, scales)
+            scales.masked_fill_(loose, ANY)
+            unchecked += int(loose.sum())
+        for _, _, _, scales in chunks if self.widening > 1 else []:
+            scales.copy_(torch.where(scales == ANY, scales, scales * self.widening))
+        self.unchecked = unchecked / own.numel()
+
+    def learn(self, got: torch.Tensor, value: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
+        """Returns where the reference itself has no one answer."""
+        error = torch.where(got.float() == value, 0, (got.float() - value).abs() / scale)
+        loose = ~(error <= (JUMP if self.worst else 0))
+        self.jumps |= bool(loose.any())
+        error.masked_fill_(loose, 0)
+        if not self.fixed:
+            rms = float(error.square().mean(dim=1).max().sqrt()) / (1 + 4 / error.shape[1] ** 0.5)
+            self.widening = max(self.widening, MARGIN * float(error.max()) / self.worst, MARGIN * rms / self.rms)
+        return loose
+
+    def is_vacuous(self) -> bool:
+        return self.unchecked > 0.5 or self.widening * self.rms > 0.5

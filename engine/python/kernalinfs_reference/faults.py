@@ -1,0 +1,23 @@
+"""What is wrong with a problem, in terms of its own files."""
+
+import traceback
+
+FILE = "reference.py"
+Path = tuple[str | int, ...]
+
+
+class Fault(Exception):
+    """`path` leads to the value of problem.json that is to blame, if one is."""
+
+    def __init__(self, message: str, path: Path | None = None) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, Fault):
+        return str(error) if error.path is not None else f"{FILE}: {error}"
+    if isinstance(error, SyntaxError) and error.filename == FILE:
+        return f"{FILE}:{error.lineno}: {error.msg}"
+    lines = [f":{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE]
+    return f"{FILE}{''.join(lines[-1:])}: {type(error).__name__}: {' '.join(str(error).split())[:400]}"

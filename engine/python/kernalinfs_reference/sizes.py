@@ -1,0 +1,155 @@
+"""Chooses the shapes: the problem's own for a GPU, smaller ones for the CPU, and undisclosed ones."""
+
+import contextlib
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from kernalinfs_shim.calls import tensors_in
+from torch._subclasses import FakeTensorMode
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import FlopCounterMode
+
+from .faults import Fault, Path, explain
+from .program import Instance, Program, Sizes
+
+CPU = torch.device("cpu")
+CPU_FLOPS, CPU_TRAFFIC = 2.5e8, 32 << 20
+HIDDEN_SHAPES, HIDDEN_SHARE = 12, 1.25
+
+
+class Traffic(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bytes, self.convolves = 0, False
+
+    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = operator(*args, **kwargs or {})
+        self.bytes += 0 if operator.is_view else sum(tensor.nbytes for tensor in tensors_in(result))
+        self.convolves |= "convolution" in operator.__name__
+        return result
+
+
+@dataclass
+class Measure:
+    """One call. Its tensors hold no data, but have their shapes and types."""
+
+    given: Sizes
+    sizes: Sizes
+    init_arguments: list[Any]
+    arguments: list[Any]
+    weights: dict[str, torch.Tensor]
+    outputs: list[torch.Tensor]
+    flops: int
+    traffic: int
+    convolves: bool
+
+    def cost(self) -> float:
+        """As a share of what a CPU is given."""
+        return self.flops / CPU_FLOPS + self.traffic / CPU_TRAFFIC
+
+
+def count(instance: Instance) -> Measure:
+    model, arguments, traffic = instance.model().requires_grad_(False), instance.arguments(0), Traffic()
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter, traffic:
+        outputs = tensors_in(model(*arguments))
+    weights = dict(model.state_dict())
+    if not all(tensor.numel() for tensor in outputs):
+        raise Fault("it returns an empty tensor")
+    moved = traffic.bytes + sum(tensor.nbytes for tensor in tensors_in([arguments, weights]))
+    flops = counter.get_total_flops()
+    given, sizes, init_arguments = instance.given, instance.sizes, instance.init_arguments
+    return Measure(given, sizes, init_arguments, arguments, weights, outputs, flops, moved, traffic.convolves)
+
+
+def halved(sizes: Sizes, names: list[str], ranges: dict[str, Any]) -> Sizes:
+    return {name: within(ranges.get(name, {"min": 2, "max": sizes[name]}), sizes[name] // 2) for name in names}
+
+
+def within(span: dict[str, Any], size: float) -> int:
+    step = 2 if span.get("odd") else span.get("multiple", 1)
+    return int(span["min"] + max(0, min(size, span["max"]) - span["min"]) // step * step)
+
+
+class Sizer:
+    def __init__(self, program: Program, ranges: dict[str, Any]) -> None:
+        self.program, self.ranges = program, ranges
+        self.mode: Callable[[], Any] = lambda: FakeTensorMode(allow_non_fake_inputs=True)
+        self.needs_data = False
+
+    def measure(self, given: Sizes) -> Measure:
+        with self.mode():
+            return count(Instance(self.program, given, CPU))
+
+    def valid(self, given: Sizes) -> Measure | None:
+        with contextlib.suppress(Exception):
+            return self.measure(given)
+        return None
+
+    def required(self, given: Sizes, path: Path | None) -> Measure:
+        """A reference whose shapes depend on its data has to be run in earnest."""
+        try:
+            measured = self.measure(given)
+        except Exception as error:
+            if not self.needs_data:
+                self.mode, self.needs_data = contextlib.nullcontext, True
+                return self.required(given, path)
+            if path is None:
+                raise
+            raise Fault(f"at this shape, {explain(error)}", path) from error
+        for name in given:
+            self.check_name(name, measured, (*(path or ()), name))
+        return measured
+
+    def check_name(self, name: str, measured: Measure, path: Path) -> None:
+        if name not in measured.sizes:
+            raise Fault(f"reference.py has no size named '{name}'; it has {', '.join(measured.sizes)}", path)
+
+    def halve(self, measured: Measure) -> Measure | None:
+        """The largest size goes first. Equal sizes may have to stay equal."""
+        sizes = measured.sizes
+        names = [name for name, size in sizes.items() if type(size) is int and size >= 4]
+        names = sorted(filter(self.program.may_shrink, names), key=lambda name: -sizes[name])
+        for name in names:
+            equal = [other for other in names if sizes[other] == sizes[name]]
+            for group in [[name], equal][: len(equal)]:
+                smaller = self.valid(measured.given | halved(sizes, group, self.ranges))
+                if smaller and smaller.cost() < measured.cost():
+                    return smaller
+        return None
+
+    def for_cpu(self, measures: list[Measure]) -> list[Measure]:
+        shrunk: list[Measure] = []
+        for measured in measures:
+            while measured.cost() > 1 and (smaller := self.halve(measured)):
+                measured = smaller
+            if all(measured.sizes != other.sizes for other in shrunk):
+                shrunk.append(measured)
+        return shrunk
+
+    def hidden(self, scored: list[Measure]) -> list[Measure]:
+        """In turn: tiny, of any magnitude, and next to a scored shape."""
+        chance, most = random.SystemRandom(), HIDDEN_SHARE * max(measured.cost() for measured in scored)
+        found: list[Measure] = []
+        for attempt in range(8 * HIDDEN_SHAPES if self.ranges else 0):
+            near = chance.choice(scored)
+            given = dict(near.given)
+            for name, span in self.ranges.items():
+                step, ratio = span.get("multiple", 1), span["max"] / span["min"]
+                tiny, odd = span["min"] + step * chance.randrange(9), span["min"] * ratio ** chance.random()
+                given[name] = within(span, (tiny, odd, near.sizes[name] + step * chance.randint(-3, 3))[attempt % 3])
+            measured = self.valid(given)
+            if measured and measured.cost() <= most and all(measured.sizes != other.sizes for other in scored + found):
+                found.append(measured)
+            if len(found) == HIDDEN_SHAPES:
+                break
+        return found
+
+    def probes(self, measured: Measure) -> dict[str, Measure]:
+        """Each size doubled in turn, which shows the axes that it gives."""
+        whole = {name: size for name, size in measured.sizes.items() if type(size) is int}
+        changed = {name: self.valid(measured.given | {name: 2 * size}) for name, size in whole.items()}
+        return {name: probe for name, probe in changed.items() if probe}
