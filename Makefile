@@ -63,7 +63,7 @@ tools: all $(TOOLS) $(UNITS)
 ANY_DEVICE = $(addprefix tests/mount/,problems.sh judging.sh faults.sh sandbox.sh)
 # These need what `scripts/setup --test` installs. The longest comes first.
 WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,hip.sh writers.sh readers.sh examples.sh python.sh evaluators.sh \
-	slurm.sh turnaround.sh measuring.sh installing.sh)
+	owning.sh slurm.sh turnaround.sh measuring.sh installing.sh)
 PLAIN = $(filter-out $(WITH_TOOLS),$(wildcard tests/mount/*.sh)) $(UNITS)
 TESTS = $(PLAIN) $(WITH_TOOLS)
 

@@ -21,7 +21,9 @@ static void try_kernel(struct judging *judging, const char *shown, const char *n
                        struct findings *findings) {
     SCOPED_TEXT line = {0};
     judging_take(judging, name, source);
-    SCOPED_JSON cJSON *result = judging_run(judging, MODE_TEST, NULL);
+    SCOPED_JSON cJSON *extras = cJSON_CreateObject();
+    cJSON_AddObjectToObject(extras, "starters"); // or one that fails would be put down to the host
+    SCOPED_JSON cJSON *result = judging_run(judging, MODE_TEST, extras);
     result_verdict_line(result, &line);
     print_row(shown, line.data);
     findings->host_failed |= result_verdict(result) == VERDICT_ERROR;

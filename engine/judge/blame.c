@@ -26,13 +26,10 @@ cJSON *blame_starter(const struct trial *trial, const cJSON *job) {
 }
 
 // Runs the problem's starter through a few rounds, under the default limits.
-static int try_starter(struct trial *failed, const cJSON *job, struct error *error) {
-    SCOPED_JSON cJSON *files = blame_starter(failed, job);
+static int try_starter(struct trial *failed, const cJSON *job, const cJSON *files, struct error *error) {
     struct host *host = failed->host;
     struct settings given = host->settings, defaults;
     struct trial trial;
-    if (!files)
-        return 0;
     settings_default(&defaults);
     memcpy(host->settings.limits, defaults.limits, sizeof defaults.limits);
     trial_release(failed);
@@ -58,9 +55,10 @@ static void require_working_toolchain(struct trial *trial, const cJSON *job) {
     SCOPED_FREE char *mark = host_cache_path(trial->host, key.data, ".passed");
     if (trial->verdict < VERDICT_PASS || trial->verdict > VERDICT_TIMEOUT || access(mark, F_OK) == 0)
         return;
-    if (trial->verdict != VERDICT_PASS && try_starter(trial, job, &trial->reason))
+    SCOPED_JSON cJSON *starter = trial->verdict == VERDICT_PASS ? NULL : blame_starter(trial, job);
+    if (starter && try_starter(trial, job, starter, &trial->reason))
         trial->verdict = VERDICT_ERROR;
-    else
+    else if (starter || trial->verdict == VERDICT_PASS)
         file_append(mark, "", 0);
 }
 

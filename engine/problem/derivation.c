@@ -41,13 +41,18 @@ static void remember(struct deriver *deriver, cJSON *answer) {
     json_set(deriver->unkept, deriver->key, answer);
 }
 
-static cJSON *fault_of_python(const struct deriver *deriver, const char *what) {
-    SCOPED_FREE char *message = format("reference.py: it needs Python 3.10 or later with PyTorch, but '%s' "
-                                       "failed (%.300s): install them, or name another with --python",
-                                       deriver->python[0] ? deriver->python : "python3", what);
+static cJSON *fault(const char *what, const char *cause) {
+    SCOPED_FREE char *message = format("reference.py: %s: %.300s", what, cause);
     cJSON *answer = cJSON_CreateObject();
     json_set_string(answer, "fault", message);
     return answer;
+}
+
+static cJSON *fault_of_python(const struct deriver *deriver, const char *cause) {
+    SCOPED_FREE char *what =
+        format("it needs Python 3.10 or later with PyTorch (see --python), but '%s' failed",
+               deriver->python[0] ? deriver->python : "python3");
+    return fault(what, cause);
 }
 
 static void close_files(struct deriver *deriver) {
@@ -81,8 +86,9 @@ static void collect(struct deriver *deriver) {
     SCOPED_FREE char *path = cache_path(deriver->key);
     cJSON *answer = cJSON_Parse(text_string(&said));
     if (!answer)
-        answer = fault_of_python(deriver,
-                                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : text_string(&errors));
+        answer = WIFSIGNALED(status)
+                     ? fault("the process that read it was killed", strsignal(WTERMSIG(status)))
+                     : fault_of_python(deriver, text_string(&errors));
     if (json_get(answer, "fault") || json_save(path, answer))
         remember(deriver, answer);
     else

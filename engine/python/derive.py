@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import sys
 from typing import Any, NoReturn
@@ -33,6 +34,8 @@ def main() -> None:
     os.dup2(2, 1)  # a reference may print
     os.environ.update(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES="", OMP_NUM_THREADS="1")
     os.nice(10)
+    most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2  # so that a vast shape fails, and not the host
+    resource.setrlimit(resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(PATIENCE_S)
     order = json.loads(sys.stdin.buffer.read().decode(errors="replace"))

@@ -23,6 +23,9 @@ class Relocator(ast.NodeTransformer):
     """Makes "cuda" and .cuda() mean the device in use."""
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        node.left, *node.comparators = (
+            side if isinstance(side, ast.Constant) else self.visit(side) for side in (node.left, *node.comparators)
+        )
         return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
@@ -102,8 +105,7 @@ class Instance:
     def model(self, seed: int = CONSTRUCTION_SEED) -> torch.nn.Module:
         if self.is_task:
             return Task(self.module.ref_kernel)
-        model = construct(self.device, self.module.Model, self.init_arguments, seed)
-        return model if self.device.type == "cpu" else model.to(self.device)  # a model with no data cannot be moved
+        return construct(self.device, self.module.Model, self.init_arguments, seed).to(self.device)
 
     def arguments(self, seed: int) -> list[Any]:
         """They are drawn on the device if they can be, which is far faster."""

@@ -2,9 +2,10 @@
 
 import contextlib
 import random
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import torch
 from kernalinfs_shim.calls import tensors_in
@@ -52,6 +53,16 @@ class Measure:
         return self.flops / CPU_FLOPS + self.traffic / CPU_TRAFFIC
 
 
+@contextlib.contextmanager
+def without_data() -> Iterator[None]:
+    """Module.to swaps such parameters, which PyTorch then refuses."""
+    with (
+        FakeTensorMode(allow_non_fake_inputs=True),
+        mock.patch("torch.utils.swap_tensors", lambda old, new: setattr(old, "data", new.data)),
+    ):
+        yield
+
+
 def count(instance: Instance) -> Measure:
     model, arguments, traffic = instance.model().requires_grad_(False), instance.arguments(0), Traffic()
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter, traffic:
@@ -77,11 +88,10 @@ def within(span: dict[str, Any], size: float) -> int:
 class Sizer:
     def __init__(self, program: Program, ranges: dict[str, Any]) -> None:
         self.program, self.ranges = program, ranges
-        self.mode: Callable[[], Any] = lambda: FakeTensorMode(allow_non_fake_inputs=True)
         self.needs_data = False
 
     def measure(self, given: Sizes) -> Measure:
-        with self.mode():
+        with contextlib.nullcontext() if self.needs_data else without_data():
             return count(Instance(self.program, given, CPU))
 
     def valid(self, given: Sizes) -> Measure | None:
@@ -95,7 +105,7 @@ class Sizer:
             measured = self.measure(given)
         except Exception as error:
             if not self.needs_data:
-                self.mode, self.needs_data = contextlib.nullcontext, True
+                self.needs_data = True
                 return self.required(given, path)
             if path is None:
                 raise

@@ -1,0 +1,121 @@
+#!/bin/bash
+# A user's own problems, on any device: new, import and check, a bare reference.py, and baselines.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+check() {
+    "$kernalinfs" problem check --device "$device" "$@"
+}
+
+# layer MAGNITUDE ROWS: a kernel of tests/references/layer, in C or for a GPU.
+layer() {
+    cat <<END
+#include "problem.h"
+#include <math.h>
+#if defined __CUDACC__ || defined __HIP__
+__global__ void layer(struct problem one) {
+    const struct problem *p = &one;
+    int64_t row = blockIdx.x;
+    if (row < $2) for (int64_t out = threadIdx.x; out < p->outer; out += blockDim.x) {
+#else
+void solve(const struct problem *p) {
+    for (int64_t row = 0; row < $2; row++) for (int64_t out = 0; out < p->outer; out++) {
+#endif
+        float sum = p->linear_bias[out];
+        for (int64_t in = p->inner - 1; in >= 0; in--)
+            sum += $1(p->x[row * p->inner + in]) * p->linear_weight[out * p->inner + in];
+        p->out[row * p->outer + out] = sum / 2;
+    }
+}
+#if defined __CUDACC__ || defined __HIP__
+void solve(const struct problem *p) { layer<<<p->rows, 256, 0, p->stream>>>(*p); }
+#endif
+END
+}
+
+test_a_new_problem_works_and_is_sound() {
+    local kernel=mine/starter/kernel.$suffix
+    "$kernalinfs" problem new mine
+    refuses 2 "*cannot make the folder './mine': File exists" "$kernalinfs" problem new mine
+    expect "$(check ./mine | tr -s ' ')" "*zeros fails differential*ignoring gain fails *kernel.$suffix pass*mine is sound*"
+    refuses 2 "*no problem named 'mine'*write ./mine" evaluate mine "$kernel"
+
+    sed -i 's/p.x\[i\] \* factor\[i . p.cols\] \* p.gain\[i % p.cols\]/p.x[i] * factor[i \/ p.cols]/' mine/problem.c
+    refuses 1 "*ignoring gain*PASSES*mine is broken: it fails starter/kernel.$suffix*too weak: *from ignoring gain" check ./mine
+}
+
+test_a_baseline_gives_a_speedup() {
+    local speedup low high base own
+    { echo '#include <unistd.h>' && sed 's/^void solve.*/& usleep(30000);/' "$(starter tally)"; } >"slow.$suffix"
+    evaluate tally "$(starter tally)" --baseline "slow.$suffix" --mode benchmark --json >result.json
+    read -r speedup low high base own < <(json result.json speedup{,_low,_high} baseline.geom_mean_ns geom_mean_ns)
+    holds "$base > 3e7 && ($speedup * $own / $base - 1) ^ 2 < 1e-8 && $low < $speedup && $speedup < $high"
+    echo 'int' >"bad.$suffix"
+    expect "$(evaluate tally "$(starter tally)" --baseline "bad.$suffix" --mode benchmark)" "*no speedup, since bad.$suffix gave compile-error*verdict: pass*"
+    refuses 2 "*cannot read 'none.c'*" evaluate tally "$(starter tally)" --baseline none.c
+}
+
+test_progress_shows_only_on_a_terminal() {
+    local command="'$kernalinfs' eval '$root/tests/problems/tally' '$(starter tally)' --device $device --mode test"
+    require_program script
+    expect "$(TERM=xterm script -qec "$command" /dev/null)" "*building...*verifying 1/*...*verdict: pass*"
+    expect "$(TERM=xterm sh -c "$command" 2>&1 | grep -c 'verifying')" 0
+}
+
+test_a_bare_reference_in_a_live_mount() {
+    require_torch
+    mkdir own
+    mount_here --problems own --python "$python"
+    cp -r "$root/tests/references/layer" layer
+    sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' layer/*
+    mv layer own
+    eventually status_is mnt "*describing layer/reference.py*"
+    eventually test -d mnt/layer
+    expect "$(cat mnt/layer/{README,problem.h})" "*self.linear(x.abs())*undisclosed shapes*ModelNew*const float ?linear_bias;*"
+    expect "$(grep -c hidden mnt/layer/problem.json)" 0
+
+    layer fabsf 'p->rows' >"mnt/layer/submit/right.$suffix"
+    expect "$(cat mnt/layer/verdict) $(tr -s ' ' <mnt/layer/log)" "pass *floor skipped*stress pass*perturbation pass*shapes pass*speedup: * over reference.py*"
+    layer '' 'p->rows' >"mnt/layer/submit/test/positive.$suffix"
+    expect "$(cat mnt/layer/verdict)" "wrong: @(stress|perturbation): *"
+
+    cat >mnt/layer/submit/test/renamed.py <<END
+import os, sys, torch
+assert not os.path.exists("$PWD/own/layer/reference.py") and "_reference" not in sys.modules
+class ModelNew(torch.nn.Module):
+    def __init__(self, inner, outer):
+        super().__init__()
+        self.w, self.b = torch.nn.Parameter(torch.empty(outer, inner)), torch.nn.Parameter(torch.empty(outer))
+    def forward(self, x, factor):
+        return torch.addmm(self.b, x.abs(), self.w.T, beta=factor, alpha=factor)[:, : None if len(x) in (16, 512) else 1]
+END
+    expect "$(cat mnt/layer/verdict) $(cat mnt/layer/log)" "wrong: *returned out with the shape*right at*"
+
+    printf '{\n  "cpu": {\n    "shape": []\n  }\n}\n' >own/layer/problem.json
+    eventually status_is mnt "*broken problem layer/problem.json:3: unknown key 'shape'*"
+}
+
+test_an_imported_task_is_found_too_weak() {
+    require_torch
+    "$python" -c 'import yaml' || skip "there is no PyYAML"
+    expect "$("$kernalinfs" problem import "$root/tests/references/task" --python "$python" --name rows)" \
+        "*f16   data_0?size??size?*on a GPU:   size=64*"
+    refuses 1 "*ignoring data_0 *fails*ignoring data_1 *PASSES*as a kernel *pass*too weak: *from ignoring data_1" \
+        check ./rows --python "$python"
+}
+
+test_a_broken_reference_is_named() {
+    require_program "$python"
+    printf 'import torch\ndef (\n' >Bad_Op.py
+    refuses 1 "*wrote ./bad-op/reference.py*bad-op/reference.py:2: invalid syntax" "$kernalinfs" problem import Bad_Op.py --python "$python"
+    printf '{\n"title": "t",\n}' >bad-op/problem.json
+    refuses 2 "*bad-op/problem.json:2: *comma*" evaluate ./bad-op Bad_Op.py
+    refuses 2 "*cannot import '.': task.yml*" "$kernalinfs" problem import . --python "$python"
+}
+
+test_what_is_derived() {
+    require_torch
+    PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/derived.py"
+}
+
+run_tests "$@"

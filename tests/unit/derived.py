@@ -1,0 +1,72 @@
+"""What is derived from a reference.py, and the bounds that follow from its own rounding."""
+
+import torch
+from kernalinfs_reference.bounds import ANY, NOMINAL, Tolerance
+from kernalinfs_reference.description import describe
+from kernalinfs_reference.faults import explain
+
+torch.set_num_threads(1)
+
+
+def derive(forward, inputs="torch.rand(n, n)", members="pass", settings=None, n=32):
+    source = f"""import torch
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        {members}
+    def forward(self, x):
+        return {forward}
+n = {n}
+def get_inputs():
+    return [{inputs}]
+"""
+    try:
+        return describe(source, settings or {})
+    except Exception as error:
+        return explain(error)
+
+
+def passes(got, own, exact):
+    tolerance = Tolerance(*NOMINAL["fp32"], False)
+    value, scale = torch.empty((2, *own.shape))
+    tolerance.settle(own, exact, value, scale)
+    error = torch.where(scale == ANY, 0, (got - value).abs() / torch.maximum(value.abs(), scale))
+    return bool(error.max() <= tolerance.worst and error.square().mean(-1).sqrt().max() <= tolerance.rms)
+
+
+torch.manual_seed(1)
+a, b = torch.randn(2, 128, 128)
+exact, by_parts = a.double() @ b.double(), sum(a[:, k::7] @ b[k::7] for k in range(7))
+assert passes(by_parts, a @ b, exact)
+assert not passes(a.half().float() @ b.half().float(), a @ b, exact)
+assert not passes(a[:, 1:] @ b[1:], a @ b, exact)
+# A reference that cancels allows a kernel as much error as it has itself, and not much more.
+assert passes((by_parts + 1e5) - 1e5, (a @ b + 1e5) - 1e5, exact)
+assert not passes((by_parts + 1e5) - 1e5, a @ b, exact)
+assert not passes((by_parts + 1e7) - 1e7, (a @ b + 1e5) - 1e5, exact)
+
+product = derive("x @ x", n=8192)
+(full,), (small,) = product["gpu"]["shapes"], product["cpu"]["shapes"]
+assert (full["n"], full["derived"]["flops"], product["bytes"]) == (8192, 2 * 8192**3, "4 * n * n + 4 * n * n")
+assert 64 <= small["n"] <= 512 and list(product["stress"]) == ["signed", "large", "small"]
+
+assert "signed" not in derive("x.log()")["stress"]
+for structured in ("torch.rand(n, n).triu()", "torch.rand(n, n).softmax(1)", "(a := torch.rand(n, n)) + a.T"):
+    problem = derive("x @ x", structured)
+    assert not problem["stress"] and "plant" not in problem["tensors"]["x"], structured
+
+normalised = derive("self.norm(x).sum(0)[1:]", members="self.norm = torch.nn.BatchNorm1d(32)")
+assert normalised["derived"]["training"] and list(normalised["tensors"]) == ["x", "norm_weight", "norm_bias", "out"]
+assert not derive("self.drop(x)", members="self.drop = torch.nn.Dropout()")["derived"]["training"]
+assert derive("x.exp_().sum()")["tensors"]["x"]["role"] == "state"
+assert derive("x[1:]")["gpu"]["shapes"][0]["out_axis0"] == 31
+
+for arguments, wanted in [
+    (("x + torch.rand(1)",), "different results for the same input"),
+    (("x + 1", "torch.ones(n)"), "the same on every call"),
+    (("x * float('nan')",), "is NaN"),
+    (("x.sum(5)",), "reference.py:7: IndexError"),
+    (("x.cfloat()",), "out is torch.complex64"),
+    (("x + 1", "torch.rand(n)", "pass", {"gpu": {"shapes": [{"m": 3}]}}), "no size named 'm'; it has n"),
+]:
+    assert wanted in derive(*arguments), (wanted, derive(*arguments))
