@@ -86,10 +86,10 @@ static void compare(const struct trial *trial, int index) {
 }
 
 // The waits only tell the phases apart.
-static int run_reference(struct trial *trial) {
+static int run_reference(struct trial *trial, enum phase phase) {
     if (host_wait(trial->host, &trial->reason))
         return -1;
-    enum phase outer = phases_enter(PHASE_REFERENCE);
+    enum phase outer = phases_enter(phase);
     int status = trial->problem.derived
                      ? torch_oracle_ask(trial, ORDER_REFERENCE, (struct recipe){0})
                      : call(trial, trial->reference_entry, (struct recipe){0}, ROLES_WEIGHTS | ROLES_LOADED);
@@ -105,7 +105,7 @@ int oracle_examine(struct trial *trial, bool inspect, struct evidence *evidence)
         return -1;
     if (inspect)
         arena_inspect(&trial->arena);
-    if (run_reference(trial))
+    if (run_reference(trial, inspect ? PHASE_REFERENCE : phases_current()))
         return -1;
     for (int i = 0; i < trial->problem.tensor_count; i++)
         if (tensor_is_result(&trial->problem.tensors[i]))

@@ -16,6 +16,10 @@ enum phase phases_enter(enum phase phase) {
     return left;
 }
 
+enum phase phases_current(void) {
+    return current;
+}
+
 void phases_move(enum phase from, enum phase to, int64_t nanoseconds) {
     phases_enter(current);
     nanoseconds = nanoseconds < 0 ? 0 : nanoseconds < spent[from] ? nanoseconds : spent[from];

@@ -16,6 +16,7 @@ enum phase {
 };
 
 enum phase phases_enter(enum phase phase); // returns the one that it leaves
+enum phase phases_current(void);
 // Moves time that has been counted, but no more than `from` has.
 void phases_move(enum phase from, enum phase to, int64_t nanoseconds);
 cJSON *phases_to_json(void); // in seconds

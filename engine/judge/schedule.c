@@ -21,6 +21,7 @@ enum {
     MOST_BLOCKS = 4000
 };
 enum { MAX_DECK = LEAST_BLOCKS * (BLOCK_PRIMED + BLOCK_BRACKETED) + MAX_STRESS + MAX_TENSORS + 1 };
+#define STEADY_NS 200 // the cost of launching drifts by more than this between jobs
 #define SLOW_NS (20.0 * MILLISECOND)
 
 // Rounds of the audit are shuffled in among the timed ones, so that no count of calls tells them apart.
@@ -138,7 +139,9 @@ static bool needs_more_timing(const struct trial *trial, const struct timing *ti
     if (blocks >= MOST_BLOCKS || now_ns() - started >= budget)
         return false;
     size_t wanted = at_length ? LEADERBOARD_BLOCKS : dropped->count ? LEAST_BLOCKS : 0;
-    return primed->count < wanted * BLOCK_PRIMED || samples_uncertainty(primed) > (at_length ? 0.001 : 0.003);
+    return primed->count < wanted * BLOCK_PRIMED ||
+           samples_uncertainty(primed) >
+               (at_length ? 0.001 : fmax(0.003, STEADY_NS / samples_median(primed)));
 }
 
 // A shape's extent in the seed is twice its number of further blocks, plus 1 if it began as a slow kernel.

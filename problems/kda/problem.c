@@ -1,4 +1,4 @@
-enum { QUERY, KEY, VALUE, DECAY, BETA };
+enum { QUERY, KEY, VALUE, DECAY, BETA, DIRECTION };
 enum { WIDTH = 128, PARTS = 8, REMEMBERED = 48, CHUNK = 64 };
 
 static void generate(struct kit k, struct problem p) {
@@ -10,7 +10,10 @@ static void generate(struct kit k, struct problem p) {
     KIT_FOR(i, p.B * p.T * p.H * WIDTH, {
         int silent = remembers && i / WIDTH / p.H % p.T >= REMEMBERED;
         p.q[i] = float_to_bf16(spread * kit_normal(k.key, QUERY, i));
-        p.k[i] = float_to_bf16(spread * (remembers ? 0.25f : 1) * kit_normal(k.key, KEY, i));
+        p.k[i] = float_to_bf16(k.stress == STRESS_ALIGNED_KEYS
+                                   ? (kit_below(k.key, DIRECTION, i % (p.H * WIDTH), 2) ? 0.05f : -0.05f) +
+                                         0.03f * kit_normal(k.key, KEY, i)
+                                   : spread * (remembers ? 0.25f : 1) * kit_normal(k.key, KEY, i));
         p.v[i] = float_to_bf16(silent ? 0 : spread * kit_normal(k.key, VALUE, i));
         p.g[i] = decay + (remembers ? 1e-3f : 0.1f) * kit_normal(k.key, DECAY, i);
     });

@@ -35,6 +35,7 @@ class Oracle:
         self.problem = Problem(self.job, self.device)
         self.described = self.job["problem"]
         self.program = Program(self.job["source"])
+        torch.zeros(1, device=self.device)  # PyTorch must have started before it wraps an address
         torch.set_grad_enabled(False)
 
     def buffer(self, tensor: Tensor, part: str) -> torch.Tensor:
