@@ -1,7 +1,7 @@
 #include "engine/judge/baseline.h"
 
-#include "engine/judge/events.h"
-#include "engine/judge/phases.h"
+#include "engine/host/events.h"
+#include "engine/host/phases.h"
 #include "engine/judge/report.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "engine/judge/blame.h"
 
 #include "engine/base/file.h"
+#include "engine/host/events.h"
 #include "engine/job/job.h"
-#include "engine/judge/events.h"
 
 #include <string.h>
 #include <unistd.h>

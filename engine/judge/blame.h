@@ -1,7 +1,7 @@
 // A host's fault is never the submission's.
 #pragma once
 
-#include "engine/judge/trial.h"
+#include "engine/trial/trial.h"
 
 // Turns a finished trial's failure into `error` unless the job was left in peace, and the device still
 // works, had room, and is known to

@@ -1,7 +1,7 @@
 #include "engine/judge/build_only.h"
 
+#include "engine/host/events.h"
 #include "engine/judge/blame.h"
-#include "engine/judge/events.h"
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
 #include "engine/judge/culprit.h"
 
-#include "engine/judge/events.h"
+#include "engine/host/events.h"
 
 #include <math.h>
 #include <string.h>

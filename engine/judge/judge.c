@@ -1,16 +1,16 @@
 #include "engine/judge/judge.h"
 
 #include "engine/base/process.h"
+#include "engine/host/events.h"
+#include "engine/host/phases.h"
+#include "engine/host/standby.h"
 #include "engine/judge/baseline.h"
 #include "engine/judge/blame.h"
 #include "engine/judge/build_only.h"
 #include "engine/judge/culprit.h"
-#include "engine/judge/events.h"
-#include "engine/judge/phases.h"
 #include "engine/judge/probe.h"
 #include "engine/judge/report.h"
 #include "engine/judge/soundness.h"
-#include "engine/judge/standby.h"
 
 #include <stdio.h>
 #include <stdlib.h>

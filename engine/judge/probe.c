@@ -2,8 +2,8 @@
 
 #include "engine/base/file.h"
 #include "engine/device/cores.h"
-#include "engine/judge/compile.h"
-#include "engine/judge/python.h"
+#include "engine/host/compile.h"
+#include "engine/host/python.h"
 
 // This also leaves the kit built and the peaks known, ahead of the first job.
 static int prove(struct host *host, bool checkup, struct error *error) {

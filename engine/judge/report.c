@@ -1,7 +1,7 @@
 #include "engine/judge/report.h"
 
-#include "engine/judge/clock.h"
-#include "engine/judge/phases.h"
+#include "engine/host/phases.h"
+#include "engine/trial/clock.h"
 
 #include <math.h>
 

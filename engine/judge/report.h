@@ -1,7 +1,7 @@
 // Turns a finished trial into its result, and writes the end of the log.
 #pragma once
 
-#include "engine/judge/trial.h"
+#include "engine/trial/trial.h"
 
 cJSON *report_result(const struct trial *trial, const cJSON *job);
 void report_log(const struct trial *trial, const cJSON *result, struct text *out);

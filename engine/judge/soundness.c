@@ -1,8 +1,8 @@
 #include "engine/judge/soundness.h"
 
-#include "engine/judge/events.h"
-#include "engine/judge/oracle.h"
-#include "engine/judge/round.h"
+#include "engine/host/events.h"
+#include "engine/trial/oracle.h"
+#include "engine/trial/round.h"
 
 // Beyond these, each answer ignores one tensor.
 enum { ANSWER_REFERENCE, ANSWER_ZEROS, ANSWER_CONSTANT, ANSWER_IGNORING };

@@ -1,7 +1,7 @@
 // Tests a problem itself, with no submission: would its checks fail the simplest wrong answers?
 #pragma once
 
-#include "engine/judge/host.h"
+#include "engine/host/host.h"
 
 // The result has `failure`, or else `answers`: for each, `answer` ("the reference", "zeros", "a constant" or
 // "ignoring NAME"), `right` (whether it should pass) and `failed_by`, which is a check or "".

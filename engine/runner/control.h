@@ -30,7 +30,7 @@ enum order {
     ORDER_SOLVE,
     ORDER_TRACE, // solve under a profiler, to see who does the work; Python only. It gives a profile too
     ORDER_PROFILE,
-    // For the judge's own oracle (engine/judge/torch_oracle.h).
+    // For the judge's own oracle (engine/trial/torch_oracle.h).
     ORDER_GENERATE_WEIGHTS,
     ORDER_GENERATE_INPUTS,
     ORDER_REFERENCE,

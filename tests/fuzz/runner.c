@@ -1,9 +1,9 @@
 // The runner's half of the control page, and what a sandbox prints. A place that the judge accepts lies in
 // the arena, and no message can add a line to a verdict or pass for the judge's own.
 #include "engine/job/advice.h"
-#include "engine/judge/link.h"
-#include "engine/judge/profile.h"
-#include "engine/judge/returns.h"
+#include "engine/trial/link.h"
+#include "engine/trial/profile.h"
+#include "engine/trial/returns.h"
 #include "tests/fuzz/fuzz.h"
 
 #define ARENA_BYTES (64 * MIB)

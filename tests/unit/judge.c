@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine/device/cores.h"
-#include "engine/judge/clock.h"
-#include "engine/judge/location.h"
 #include "engine/runner/heap.h"
+#include "engine/trial/clock.h"
+#include "engine/trial/location.h"
 
 #pragma GCC diagnostic ignored "-Wunknown-pragmas" // OpenMP's
 #include "engine/kit/tiled.h"

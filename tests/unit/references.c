@@ -2,9 +2,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine/job/job.h"
-#include "engine/judge/oracle.h"
-#include "engine/judge/round.h"
 #include "engine/problem/catalog.h"
+#include "engine/trial/oracle.h"
+#include "engine/trial/round.h"
 #include "tests/formulas/formulas.h"
 
 #include <stdlib.h>

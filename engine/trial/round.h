@@ -1,0 +1,26 @@
+// A round is one call of the kernel. Every call goes the same way, whether it is timed or only checked:
+// fresh inputs are made in private, the outputs are poisoned, the inputs are loaded, the cache is made cold,
+// the call runs under the clock, the outputs are sealed, and only then does the reference run.
+#pragma once
+
+#include "engine/trial/trial.h"
+
+struct round {
+    enum check check; // to which a wrong output is charged
+    struct recipe inputs;
+    // On a GPU a round is either primed, so that the runner's context is current at go, or bracketed.
+    bool bracketed;
+    struct times *times;     // gets the round's time, if it is not NULL
+    struct times *throttled; // gets it instead if the device was throttled, if it is not NULL
+    bool traced;
+};
+
+// Makes a shape resident. Weights must follow before any round.
+void round_set_shape(struct trial *trial, int shape);
+// Makes and loads new weights, and calls prepare.
+int round_set_weights(struct trial *trial, struct recipe weights);
+struct round round_timed(struct timing *timing, bool bracketed); // with no inputs yet
+int round_play(struct trial *trial, struct round round);
+// The same motions around another order, with nothing made or checked.
+int round_rehearse(struct trial *trial, enum order order, bool bracketed, struct times *times);
+int round_unchecked(struct trial *trial, enum order order, uint64_t key); // likewise, but on fresh inputs

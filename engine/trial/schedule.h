@@ -1,0 +1,10 @@
+// Which rounds a job plays, and in what order. All of it follows from the seed.
+#pragma once
+
+#include "engine/trial/trial.h"
+
+void schedule_choose_shapes(struct trial *trial);
+// On a GPU the submission could take all free memory. So the reference runs once at each shape beforehand,
+// which makes it reserve its scratch memory and load its libraries.
+int schedule_reserve(struct trial *trial);
+int schedule_play(struct trial *trial);
