@@ -26,12 +26,12 @@ static void log_float(const char *prefix, const char *key, double value, struct 
     text_printf(out, "%s.%s: %s\n", prefix, key, digits);
 }
 
-double popcorn_mean_ns(const cJSON *shape) {
+static double mean_ns(const cJSON *shape) {
     return fmax(json_number(shape, "mean_ns"), json_number(shape, "median_ns"));
 }
 
 void popcorn_log_times(const char *prefix, const cJSON *shape, bool extremes, struct text *out) {
-    double runs = json_number(shape, "runs"), mean = popcorn_mean_ns(shape);
+    double runs = json_number(shape, "runs"), mean = mean_ns(shape);
     text_printf(out, "%s.runs: %.0f\n", prefix, runs);
     log_float(prefix, "mean", mean, out);
     log_float(prefix, "std", json_number(shape, "std_ns"), out);

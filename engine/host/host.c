@@ -65,9 +65,9 @@ static int match(struct host *host, const cJSON *like, struct error *error) {
     if (!same(name.data, json_string(like, "name")))
         return FAIL(error, "the launcher gave a '%s', but the mount serves '%s': have it ask for one model",
                     name.data, json_string(like, "name"));
-    if (!host->peaks.source || same(host->peaks.source, "measured"))
-        host->peaks.source =
-            peaks_from_json(json_get(like, "peaks"), &host->peaks) ? host->peaks.source : NULL;
+    if ((!host->peaks.source || same(host->peaks.source, "measured")) &&
+        !peaks_from_json(json_get(like, "peaks"), &host->peaks))
+        host->peaks.source = NULL;
     return 0;
 }
 

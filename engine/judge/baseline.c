@@ -31,10 +31,7 @@ void baseline_compare(struct trial *trial, const cJSON *job, cJSON *result) {
     if (!files || !files->child || !cJSON_GetArraySize(json_get(result, "shapes")))
         return;
     events_status("timing the baseline");
-    trial_release(trial);
-    events_mute(true);
-    trial_run(&baseline, trial->host, job, files, TRIAL_BASELINE);
-    events_mute(false);
+    trial_run_aside(&baseline, trial, job, files, TRIAL_BASELINE);
     SCOPED_JSON cJSON *base = report_result(&baseline, job);
     cJSON *summary = cJSON_AddObjectToObject(result, "baseline");
     json_set_clean(summary, "file", files->child->string);

@@ -32,10 +32,7 @@ static int try_starter(struct trial *failed, const cJSON *job, const cJSON *file
     struct trial trial;
     settings_default(&defaults);
     memcpy(host->settings.limits, defaults.limits, sizeof defaults.limits);
-    trial_release(failed);
-    events_mute(true);
-    trial_run(&trial, host, job, files, TRIAL_BRIEF);
-    events_mute(false);
+    trial_run_aside(&trial, failed, job, files, TRIAL_BRIEF);
     host->settings = given;
     int status =
         trial.verdict == VERDICT_PASS

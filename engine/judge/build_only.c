@@ -2,26 +2,16 @@
 
 #include "engine/host/events.h"
 #include "engine/judge/blame.h"
-
-#include <dlfcn.h>
-
-static void demangle(cJSON *kernel) {
-    const char *symbol = json_string(kernel, "name");
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-    char *(*function)(const char *, char *, size_t *, int *) =
-        library ? dlsym(library, "__cxa_demangle") : NULL;
-    SCOPED_FREE char *name =
-        function && starts_with(symbol, "_Z") ? function(symbol, NULL, NULL, NULL) : NULL;
-    if (name)
-        json_set_clean(kernel, "name", name);
-}
+#include "engine/runner/demangle.h"
 
 static void log_kernels(const cJSON *kernels) {
     cJSON *kernel;
     if (kernels->child)
         events_log("\nregisters  spilled bytes  shared bytes  kernel\n");
     cJSON_ArrayForEach(kernel, kernels) {
-        demangle(kernel);
+        SCOPED_FREE char *name = demangle(json_string(kernel, "name"));
+        if (name)
+            json_set_clean(kernel, "name", name);
         events_log("%9.0f  %13.0f  %12.0f  %s\n", json_number(kernel, "registers"),
                    json_number(kernel, "spill_bytes"), json_number(kernel, "shared_bytes"),
                    json_string(kernel, "name"));

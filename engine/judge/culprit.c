@@ -1,7 +1,5 @@
 #include "engine/judge/culprit.h"
 
-#include "engine/host/events.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -55,10 +53,7 @@ void culprit_find(struct trial *trial, const cJSON *job) {
     struct trial again;
     size_t before = trial->detail.size;
     host->settings.limits[LIMIT_TOTAL] = fmin(given.limits[LIMIT_TOTAL], PATIENCE_S);
-    trial_release(trial);
-    events_mute(true);
-    trial_run(&again, host, narrowed, trial->files, TRIAL_SANITIZED);
-    events_mute(false);
+    trial_run_aside(&again, trial, narrowed, trial->files, TRIAL_SANITIZED);
     host->settings = given;
     quote_report(text_string(&again.runner.sandbox.output), &trial->detail);
     if (trial->detail.size == before)

@@ -11,6 +11,7 @@
 #include "engine/judge/probe.h"
 #include "engine/judge/report.h"
 #include "engine/judge/soundness.h"
+#include "engine/judge/summary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static void judge_on(struct host *host, const cJSON *job) {
     culprit_find(&trial, job);
     SCOPED_JSON cJSON *result = report_result(&trial, job);
     baseline_compare(&trial, job, result);
-    report_log(&trial, result, &log);
+    summary_write(&trial, result, &log);
     events_result(result, log.data); // ahead of any cleaning up
     trial_free(&trial);
 }

@@ -1,9 +1,8 @@
-// Turns a finished trial into its result, and writes the end of the log.
+// A finished trial as result.json.
 #pragma once
 
 #include "engine/trial/trial.h"
 
 cJSON *report_result(const struct trial *trial, const cJSON *job);
-void report_log(const struct trial *trial, const cJSON *result, struct text *out);
 // The factor between a result's time and one end of its interval: "median_low_ns" or "median_high_ns".
 double report_spread(const cJSON *result, const char *end);

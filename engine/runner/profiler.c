@@ -2,6 +2,7 @@
 
 #include "engine/device/gpu_driver.h"
 #include "engine/runner/cupti.h"
+#include "engine/runner/demangle.h"
 #include "engine/runner/serve.h"
 
 #include <dlfcn.h>
@@ -18,10 +19,7 @@ static int64_t wall_ns, cpu_ns, page_faults;
 
 // The demangler is not safe against a hostile name, so it runs here and not in the judge.
 static void name_launch(struct control_launch *launch, const char *symbol) {
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-    char *(*demangle)(const char *, char *, size_t *, int *) =
-        library ? dlsym(library, "__cxa_demangle") : NULL;
-    char *name = demangle && symbol[0] == '_' ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *name = demangle(symbol);
     snprintf(launch->symbol, sizeof launch->symbol, "%s", symbol);
     snprintf(launch->name, sizeof launch->name, "%s", name ? name : symbol);
     free(name);

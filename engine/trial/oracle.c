@@ -52,7 +52,7 @@ int oracle_generate(struct trial *trial, bool weights, struct recipe recipe, str
     return 0;
 }
 
-int64_t oracle_item_size(const struct trial *trial, int tensor) {
+static int64_t item_size(const struct trial *trial, int tensor) {
     struct kit_tensor sized = shape_tensor(&trial->problem, trial->shape, tensor);
     int64_t size = 1;
     for (int axis = sized.rank - trial->problem.tensors[tensor].item_axes; axis < sized.rank; axis++)
@@ -75,7 +75,7 @@ static void compare(const struct trial *trial, int index) {
     struct kit_comparison comparison = {
         .got = shape_tensor(&trial->problem, trial->shape, index),
         .expected = arena->slots[index].expected,
-        .item_size = oracle_item_size(trial, index),
+        .item_size = item_size(trial, index),
         .worst_bound = (float)tensor->worst,
         .rms_bound = (float)tensor->rms,
         .poison = arena->poison,

@@ -19,4 +19,3 @@ struct element {
     float got, wanted, scale;
 };
 int oracle_element(struct trial *trial, int tensor, uint64_t index, struct element *element);
-int64_t oracle_item_size(const struct trial *trial, int tensor);

@@ -30,6 +30,10 @@ void trial_fail_check(struct trial *trial, enum check check, const char *pattern
     trial->check = checks[check].name;
 }
 
+bool trial_began(const struct trial *trial) {
+    return trial->turn > 1;
+}
+
 bool trial_audits(const struct trial *trial) {
     return trial->mode != MODE_BENCHMARK && trial->kind != TRIAL_BRIEF && trial->kind != TRIAL_BASELINE;
 }
@@ -207,6 +211,14 @@ void trial_run(struct trial *trial, struct host *host, const cJSON *job, const c
     phases_enter(PHASE_START);
     runner_stop(&trial->runner);
     sandbox_stop(&trial->submission.sandbox);
+}
+
+void trial_run_aside(struct trial *trial, struct trial *first, const cJSON *job, const cJSON *files,
+                     enum trial_kind kind) {
+    trial_release(first);
+    events_mute(true);
+    trial_run(trial, first->host, job, files, kind);
+    events_mute(false);
 }
 
 void trial_release(struct trial *trial) {

@@ -89,6 +89,7 @@ void trial_fail_check(struct trial *trial, enum check check, const char *pattern
 #define FAIL_PHASE(trial, word, phase, ...)                                                                  \
     ((trial)->verdict = (word), (trial)->check = (phase), FAIL(&(trial)->reason, __VA_ARGS__))
 
+bool trial_began(const struct trial *trial); // the runner has had an order beyond its start
 bool trial_audits(const struct trial *trial);
 bool trial_traces(const struct trial *trial); // for the library check
 bool trial_times(const struct trial *trial, int shape);
@@ -96,7 +97,10 @@ bool trial_times(const struct trial *trial, int shape);
 // Builds the submission and plays every round. Call trial_free afterwards.
 void trial_run(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files,
                enum trial_kind kind);
-// Likewise, and only builds.
+// Likewise, with no word to the caller, and in the room on the device that `first` gives up.
+void trial_run_aside(struct trial *trial, struct trial *first, const cJSON *job, const cJSON *files,
+                     enum trial_kind kind);
+// As trial_run, and only builds.
 int trial_build(struct trial *trial, struct host *host, const cJSON *job, const cJSON *files);
 // Takes the device and sets the problem up at its scored shapes, with no submission.
 int trial_open_problem(struct trial *trial, struct host *host, const cJSON *job);

@@ -12,7 +12,7 @@ from kernalinfs_shim import calls
 from . import cases, runs
 from .bounds import Tolerance
 from .faults import Fault
-from .survey import Role, Survey
+from .roles import Role, Survey
 
 PLANTS = {"input": (64, 8, 1), "state": (64, 8, 1), "weight": (4, 1)}  # times a tensor's largest value
 LOOSEST_RMS, MOST_UNCHECKED = 0.05, 1e-3

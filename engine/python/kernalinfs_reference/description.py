@@ -15,7 +15,7 @@ from .bounds import NOMINAL, Tolerance
 from .faults import Fault
 from .program import Instance, Program
 from .sizes import CPU, Measure, Sizer
-from .survey import Role, Survey, identifier
+from .roles import Role, Survey, identifier
 
 PRECISIONS = {torch.float16: "tf32", torch.bfloat16: "bf16", torch.float8_e4m3fn: "fp8"}
 ANY_SIZE = {"min": 1, "max": 2**31 - 1}
