@@ -14,7 +14,8 @@ bool handle_writes(const struct handle *handle) {
     return (handle->flags & O_ACCMODE) != O_RDONLY;
 }
 
-struct file *handle_file(struct fs *fs, const struct handle *handle) {
+// NULL for a generated file.
+static struct file *handle_file(struct fs *fs, const struct handle *handle) {
     return node_file(fs, node_of(handle->inode));
 }
 

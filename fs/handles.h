@@ -14,7 +14,6 @@ struct handle *handles_made(const struct fs *fs);                               
 struct handle *handles_get(const struct fs *fs, const struct fuse_file_info *info); // NULL once closed
 void handles_describe(const struct fs *fs, const struct handle *handle, struct fuse_file_info *info);
 void handles_close(struct fs *fs, struct handle *handle);
-struct file *handle_file(struct fs *fs, const struct handle *handle); // NULL for a generated file
 bool handle_writes(const struct handle *handle);
 
 // A generated file or a directory reads as it was when it was opened.

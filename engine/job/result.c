@@ -14,7 +14,11 @@ cJSON *result_new(const cJSON *identity, enum verdict verdict, const char *check
     json_set_number(result, "run", json_number(identity, "run"));
     for (size_t i = 0; i < COUNT(names); i++)
         json_set_clean(result, names[i], json_string(identity, names[i]));
-    result_set_verdict(result, verdict, check, reason);
+    json_set_string(result, "verdict", verdict_names[verdict]);
+    json_set_string(result, "check", check);
+    json_set_clean(result, "reason", reason);
+    json_set_number(result, "valid", verdict == VERDICT_PASS);
+    json_set_number(result, "judged", verdict >= VERDICT_PASS && verdict <= VERDICT_REJECTED);
     json_set_number(result, "audited", 0);
     result_set_score(result, 0, 0, 0);
     json_set_number(result, "score_low", 0);
@@ -23,14 +27,6 @@ cJSON *result_new(const cJSON *identity, enum verdict verdict, const char *check
     cJSON_AddArrayToObject(result, "checks");
     cJSON_AddArrayToObject(result, "shapes");
     return result;
-}
-
-void result_set_verdict(cJSON *result, enum verdict verdict, const char *check, const char *reason) {
-    json_set_string(result, "verdict", verdict_names[verdict]);
-    json_set_string(result, "check", check);
-    json_set_clean(result, "reason", reason);
-    json_set_number(result, "valid", verdict == VERDICT_PASS);
-    json_set_number(result, "judged", verdict >= VERDICT_PASS && verdict <= VERDICT_REJECTED);
 }
 
 void result_set_fraction(cJSON *object, const char *key, double fraction) {

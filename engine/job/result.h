@@ -21,7 +21,6 @@ extern const char *const verdict_names[VERDICT_COUNT];
 
 // Has every field, for any verdict. Those that `identity` has (run, problem, file, ...) are taken from it.
 cJSON *result_new(const cJSON *identity, enum verdict verdict, const char *check, const char *reason);
-void result_set_verdict(cJSON *result, enum verdict verdict, const char *check, const char *reason);
 void result_set_score(cJSON *result, double score, double peak_fraction, double geom_mean_ns);
 void result_set_fraction(cJSON *object, const char *key, double fraction); // rounded as a score is shown
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 const char *const mode_names[MODE_COUNT] = {"full", "test", "benchmark", "leaderboard"};
-const char *const limit_names[LIMIT_COUNT] = {"build", "first-call", "call",      "total",     "memory",
-                                              "tasks", "disk",       "output",    "silence",   "queue",
-                                              "files", "space",      "kept-runs", "kept-space"};
+static const char *const limit_names[LIMIT_COUNT] = {
+    "build",  "first-call", "call",  "total", "memory", "tasks",     "disk",
+    "output", "silence",    "queue", "files", "space",  "kept-runs", "kept-space"};
 
 void settings_default(struct settings *settings) {
     double host_mib = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / MIB;

@@ -24,7 +24,6 @@ enum limit {
     LIMIT_KEPT_SPACE, // MiB of their sources
     LIMIT_COUNT
 };
-extern const char *const limit_names[LIMIT_COUNT];
 
 struct settings {
     char device[64]; // auto, cpu, cuda[:N,...] or hip[:N,...]

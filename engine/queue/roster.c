@@ -109,7 +109,7 @@ static struct view *enter_view(struct roster *roster, unsigned id, const char *n
     return roster->views[id] = view;
 }
 
-int roster_check_name(const char *name, struct error *error) {
+static int check_name(const char *name, struct error *error) {
     if (!name[0] || name[0] == '.' || ends_with(name, ".conf"))
         return FAIL(error, "a view's name cannot begin with a dot, or end in .conf");
     if (strlen(name) > MAX_VIEW_NAME || !text_is_clean(name))
@@ -123,7 +123,7 @@ int roster_add(struct roster *roster, const char *name, struct error *error) {
     int live = 0;
     for (size_t id = 1; id < roster->view_count; id++)
         live += roster_view(roster, id) != NULL;
-    if (roster_check_name(name, error))
+    if (check_name(name, error))
         return -EINVAL;
     if (live >= MAX_LIVE_VIEWS || roster->view_count > MAX_VIEW_ID) {
         error_format(error, "the limit is %d views at once, and %d in the life of a state directory",

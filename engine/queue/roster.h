@@ -54,7 +54,6 @@ struct view *roster_find(const struct roster *roster, const char *name);
 // These return 0 or a negative errno.
 int roster_add(struct roster *roster, const char *name, struct error *error);
 int roster_remove(struct view *view);
-int roster_check_name(const char *name, struct error *error);
 
 // The settings in force for a name, which need have no view yet. Empty text removes them.
 void roster_read_rules(const struct roster *roster, const char *name, struct text *out);
