@@ -52,13 +52,6 @@ static int refuse(struct file *file, const char *view, int status, const struct 
     return complain(file->desk->fs, file->name, status, error);
 }
 
-static int check_lines(const struct roster *roster, const char *bytes, size_t size, struct error *error) {
-    struct rules rules;
-    int status = rules_parse(&rules, bytes, size, &roster->problems, error);
-    rules_free(&rules);
-    return status ? -EINVAL : 0;
-}
-
 // An error from close goes unseen by most tools, so whole lines are checked as they come.
 int views_check_write(struct file *file, size_t end) {
     SCOPED_FREE char *view = file->linked ? view_named_by(file->place, file->name) : NULL;
@@ -68,8 +61,8 @@ int views_check_write(struct file *file, size_t end) {
         return 0;
     const char *last = memrchr(text.data, '\n', end < text.size ? end : text.size);
     size_t size = last ? (size_t)(last - text.data) : 0;
-    int status = check_lines(&file->desk->fs->queue.roster, text.data, size, &error);
-    return status ? refuse(file, view, status, &error) : 0;
+    int status = rules_check(text.data, size, &file->desk->fs->queue.roster.problems, &error);
+    return status ? refuse(file, view, -EINVAL, &error) : 0;
 }
 
 static int apply(const struct file *file, const char *view, struct error *error) {
@@ -81,9 +74,11 @@ static int apply(const struct file *file, const char *view, struct error *error)
         error_format(error, "it could not be kept whole: %s", strerror(-status));
         return status;
     }
+    // The text is checked as it was written, so that a bad line has the number that its writer sees.
+    if (rules_check(text.data, text.size, &roster->problems, error))
+        return -EINVAL;
     add_without_complaints(&text, &kept);
-    status = check_lines(roster, text.data, text.size, error);
-    return status ? status : roster_set_rules(roster, view, &kept, error);
+    return roster_set_rules(roster, view, &kept, error);
 }
 
 int views_take_file(struct file *file) {

@@ -65,11 +65,8 @@ static int store_rules(const struct roster *roster, const char *name, const stru
 
 int roster_set_rules(struct roster *roster, const char *name, const struct text *text, struct error *error) {
     struct view *view = roster_find(roster, name);
-    struct rules trial = {0};
-    int status = text->size > RULES_LIMIT
-                     ? FAIL(error, "it is over %zu KiB", RULES_LIMIT / KIB)
-                     : rules_parse(&trial, text->data, text->size, &roster->problems, error);
-    rules_free(&trial);
+    int status = text->size > RULES_LIMIT ? FAIL(error, "it is over %zu KiB", RULES_LIMIT / KIB)
+                                          : rules_check(text->data, text->size, &roster->problems, error);
     if (status)
         return -EINVAL;
     if ((status = store_rules(roster, name, text)))

@@ -105,6 +105,13 @@ int rules_parse(struct rules *rules, const char *bytes, size_t size, const struc
     return 0;
 }
 
+int rules_check(const char *bytes, size_t size, const struct words *known, struct error *error) {
+    struct rules rules;
+    int status = rules_parse(&rules, bytes, size, known, error);
+    rules_free(&rules);
+    return status;
+}
+
 bool rules_offer(const struct rules *rules, const char *problem) {
     return !rules->problems.count || words_find(&rules->problems, problem) >= 0;
 }

@@ -18,6 +18,8 @@ extern const char rules_template[];
 // rules_free either way.
 int rules_parse(struct rules *rules, const char *bytes, size_t size, const struct words *known,
                 struct error *error);
+// As rules_parse, for a caller that only asks whether the text is good.
+int rules_check(const char *bytes, size_t size, const struct words *known, struct error *error);
 bool rules_offer(const struct rules *rules, const char *problem);
 bool rules_allow(const struct rules *rules, enum mode mode);
 void rules_list_modes(const struct rules *rules, struct text *out);
