@@ -36,8 +36,8 @@ static void render_finished(const struct fs *fs, const struct run *run, enum res
     bool only_stored = which == RESULT_LOG || which == RESULT_JSON;
     if (only_stored && !file_read(path, SOURCE_LIMIT, out) && out->size)
         return;
-    SCOPED_FREE char *whole = runs_path(run->ledger->directory, run->number, result_file_names[RESULT_JSON]);
-    SCOPED_JSON cJSON *record = which == RESULT_PROFILE ? json_load(whole) : NULL;
+    SCOPED_JSON cJSON *record =
+        which == RESULT_PROFILE ? runs_load(run->ledger->directory, run->number, "result.json") : NULL;
     if (!record && (record = journal_parse(&fs->queue.roster.journal, run->record))) {
         cJSON_AddArrayToObject(record, "checks");
         cJSON_AddArrayToObject(record, "shapes");

@@ -132,10 +132,8 @@ static void draw_attempts(const struct ledger *ledger, struct text *out) {
 
 static cJSON *newest_timed_result(const struct ledger *ledger) {
     for (unsigned number = ledger->last_number; number; number--)
-        if (is_attempt(ledger->runs[number]) && ledger->runs[number]->score > 0) {
-            SCOPED_FREE char *path = runs_path(ledger->directory, number, "result.json");
-            return json_load(path);
-        }
+        if (is_attempt(ledger->runs[number]) && ledger->runs[number]->score > 0)
+            return runs_load(ledger->directory, number, "result.json");
     return NULL;
 }
 

@@ -205,8 +205,7 @@ void queue_alias(struct queue *queue, struct run *run, const char *file) {
 }
 
 int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, struct error *error) {
-    SCOPED_FREE char *path = runs_path(run->ledger->directory, run->number, "job.json");
-    SCOPED_JSON cJSON *identity = json_load(path);
+    SCOPED_JSON cJSON *identity = runs_load(run->ledger->directory, run->number, "job.json");
     if (queue_is_exhausted(run->ledger->view))
         return FAIL(error, "this view has had all the runs that it can");
     struct submission submission = {.files = runs_read_source(run->ledger->directory, run->number, identity),

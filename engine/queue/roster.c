@@ -212,10 +212,8 @@ static void take_record(void *context, const cJSON *record, struct span span) {
 // A run that the journal lacks is unfinished, or finished just before the mount died.
 static void load_unlisted(struct run *run, bool writable) {
     const char *runs = run->ledger->directory;
-    SCOPED_FREE char *job_path = runs_path(runs, run->number, "job.json");
-    SCOPED_FREE char *result_path = runs_path(runs, run->number, "result.json");
-    SCOPED_JSON cJSON *result = json_load(result_path);
-    run->identity = json_load(job_path);
+    SCOPED_JSON cJSON *result = runs_load(runs, run->number, "result.json");
+    run->identity = runs_load(runs, run->number, "job.json");
     if (json_number(run->identity, "run") != run->number) {
         ledger_forget(run); // a damaged run keeps its number
         return;

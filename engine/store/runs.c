@@ -30,6 +30,11 @@ char *runs_path(const char *runs, unsigned number, const char *name) {
     return format("%s/%u%s%s", runs, number, name[0] ? "/" : "", name);
 }
 
+cJSON *runs_load(const char *runs, unsigned number, const char *name) {
+    SCOPED_FREE char *path = runs_path(runs, number, name);
+    return json_load(path);
+}
+
 static int write_in(const char *directory, const char *name, const char *text) {
     SCOPED_FREE char *path = format("%s/%s", directory, name);
     return file_put(path, text, strlen(text));

@@ -9,6 +9,7 @@ enum { MAX_RUN_NUMBER = (1 << 25) - 1 };
 // In no order. The caller frees them.
 size_t runs_list(const char *runs, unsigned **numbers);
 char *runs_path(const char *runs, unsigned number, const char *name);
+cJSON *runs_load(const char *runs, unsigned number, const char *name); // as json_load
 // The run appears whole or not at all. `files` may be NULL.
 int runs_add(const char *runs, unsigned number, const cJSON *identity, const cJSON *files, const char *log);
 size_t runs_source_bytes(const cJSON *files);
