@@ -91,7 +91,7 @@ void results_announce(void *context, struct run *run) {
     struct fs *fs = context;
     const struct ledger *ledger = run->ledger;
     const struct view *view = ledger->view;
-    SCOPED_FREE char *top = format("%s%s%s", fs->mount_point, view->id ? "/.views/" : "", view->name);
+    SCOPED_FREE char *top = tree_view_path(fs, view);
     SCOPED_FREE char *problem = format("%s/%s", top, ledger->name);
     SCOPED_FREE char *numbered = format("%s/runs/%u", problem, run->number);
     const struct save_path *names[] = {run->path, ledger->newest == run->path ? NULL : ledger->newest};

@@ -5,6 +5,7 @@
 #include "fs/files.h"
 #include "fs/readme.h"
 #include "fs/saves.h"
+#include "fs/tree.h"
 
 #include <stdlib.h>
 
@@ -81,7 +82,7 @@ void shelf_withdraw(struct fs *fs, const char *name) {
 static void announce(struct fs *fs, const struct view *view) {
     static const char *const in_root[] = {"status", "board", "board.json", "."};
     static const char *const in_problem[] = {"README", "problem.json", "problem.h"};
-    SCOPED_FREE char *top = format("%s%s%s", fs->mount_point, view->id ? "/.views/" : "", view->name);
+    SCOPED_FREE char *top = tree_view_path(fs, view);
     SCOPED_TEXT paths = {0};
     for (size_t i = 0; i < COUNT(in_root); i++)
         text_printf(&paths, "%s/%s%c", top, in_root[i], '\0');

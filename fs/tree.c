@@ -172,6 +172,10 @@ static bool list_views(struct fs *fs, struct node directory, tree_visitor *visit
     return list_files(fs, directory, visit, context);
 }
 
+char *tree_view_path(const struct fs *fs, const struct view *view) {
+    return format("%s%s%s", fs->mount_point, view->id ? "/.views/" : "", view->name);
+}
+
 static bool list_starters(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
     SCOPED_WORDS suffixes = {0};
     list_suffixes(fs, &suffixes);

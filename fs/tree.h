@@ -75,3 +75,4 @@ typedef bool tree_visitor(void *context, const char *name, struct node node);
 bool tree_list(struct fs *fs, struct node directory, tree_visitor *visit, void *context);
 bool tree_find(struct fs *fs, struct node directory, const char *name, struct node *found);
 void tree_source_names(const struct fs *fs, struct node run, struct words *names);
+char *tree_view_path(const struct fs *fs, const struct view *view); // absolute; the caller frees it
