@@ -125,7 +125,7 @@ int views_remove(struct fs *fs, const char *name) {
         file_unlink(settings);
     if (status || !view)
         return status;
-    queue_cancel_view(&fs->queue, view, "its view was removed");
+    queue_cancel_view(&fs->queue, view);
     const struct desk *desk = files_desk(fs, view->id);
     for (size_t i = desk->file_count; i-- > 0;)
         file_unlink(desk->files[i]);

@@ -86,7 +86,8 @@ void queue_cancel(struct queue *queue, struct run *run, const char *reason) {
     queue_conclude(queue, run, VERDICT_CANCELLED, "run", reason);
 }
 
-void queue_cancel_view(struct queue *queue, struct view *view, const char *reason) {
+void queue_cancel_view(struct queue *queue, struct view *view) {
+    const char *reason = "its view was removed";
     while (view->waiting)
         queue_cancel(queue, view->waiting, reason);
     for (struct worker *worker = queue->workers; worker < queue->workers + queue->worker_count; worker++)
@@ -243,7 +244,7 @@ static void resume(struct queue *queue, struct view *view, size_t first, bool bl
         }
     }
     if (view->removed)
-        queue_cancel_view(queue, view, "its view was removed");
+        queue_cancel_view(queue, view);
 }
 
 static void resume_all(struct queue *queue, size_t first, bool blameless) {

@@ -46,7 +46,7 @@ void queue_alias(struct queue *queue, struct run *run, const char *file);
 // Submits the source of an earlier run again. Fails if it has none.
 int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, struct error *error);
 void queue_cancel(struct queue *queue, struct run *run, const char *reason);
-void queue_cancel_view(struct queue *queue, struct view *view, const char *reason);
+void queue_cancel_view(struct queue *queue, struct view *view); // one that has been removed
 
 bool queue_is_on_disk(const struct queue *queue, const struct run *run);
 uint64_t queue_runs_left(const struct view *view); // if its rules set max_runs
