@@ -1,4 +1,5 @@
-// Draws axes and marks in SVG. Coordinates are in the axes' own units.
+// Draws axes and marks in SVG. A function that takes a chart goes by its axes' own units, and any other by
+// pixels.
 #pragma once
 
 #include "engine/base/text.h"
@@ -18,7 +19,7 @@ struct chart {
 // The style sheet defines these classes: title, note, roof, best, pass, unranked and failed.
 void chart_begin(struct text *out, int width, int height);
 void chart_end(struct text *out);
-// Takes any text, and escapes it. x and y are in pixels.
+// Takes any text, and escapes it.
 void chart_text(struct text *out, double x, double y, const char *attributes, const char *pattern, ...)
     PRINTF(5, 6);
 void chart_dot(struct text *out, double x, double y, const char *style);

@@ -8,7 +8,7 @@
 #include "engine/queue/queue.h"
 #include "fs/announcer.h"
 
-// The four directories under submit/ are folders 0 to 3, by mode. A problem's own directory takes scratch
+// submit/ and its three directories are folders 0 to 3, by mode. A problem's own directory takes scratch
 // files too, so that `ctl` can be replaced by a rename; and so does .views, for the settings.
 enum { FOLDER_PROBLEM = MODE_COUNT, FOLDER_VIEWS, FOLDER_COUNT };
 

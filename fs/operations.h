@@ -1,4 +1,4 @@
-// The FUSE requests. Each handler replies exactly once, or stores the request as a waiter.
+// The FUSE requests. Each handler replies exactly once, or leaves the answer to waiters_settle.
 #pragma once
 
 #include "fs/fs.h"
