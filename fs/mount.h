@@ -1,6 +1,7 @@
 // The mount: it opens the state directory, probes the device, mounts, and hands over to the supervisor.
 //
 //     supervisor ── server ─┬─ judges
+//                           ├─ a deriver, while a reference.py is being described
 //                           └─ announcer
 #pragma once
 

@@ -1,4 +1,4 @@
-// The one interface behind which each kind of device sits. Only the judge's process uses it.
+// The one interface behind which each kind of device sits. Only the judge's process opens one.
 #pragma once
 
 #include "engine/device/occupancy.h"
