@@ -26,6 +26,7 @@ static void log_float(const char *prefix, const char *key, double value, struct 
     text_printf(out, "%s.%s: %s\n", prefix, key, digits);
 }
 
+// Never less than the time that is scored, since the clock's check vouches only for that.
 static double mean_ns(const cJSON *shape) {
     return fmax(json_number(shape, "mean_ns"), json_number(shape, "median_ns"));
 }

@@ -130,7 +130,7 @@ entries() {
     sed -E 's/\\f[BIRP]//g; s/\\-/-/g' "$prefix/share/man/man1/kernalinfs.1" | awk -v section=".SH $1" '
         /^\.SH/ {inside = $0 == section}
         inside && /^\.TP/ {getline tag; getline text; sub(/^\.[A-Z]+ /, "", tag); gsub(/[",\/]/, " ", tag)
-                           gsub(/ +/, " ", tag); print " " tag " \t" text}'
+                           gsub(/ +/, " ", tag); sub(/^ /, "", tag); print " " tag " \t" text}'
 }
 
 test_the_man_page_has_every_command_and_option() {

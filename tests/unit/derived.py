@@ -50,6 +50,11 @@ product = derive("x @ x", n=8192)
 assert (full["n"], full["derived"]["flops"], product["bytes"]) == (8192, 2 * 8192**3, "4 * n * n + 4 * n * n")
 assert 64 <= small["n"] <= 512 and list(product["stress"]) == ["signed", "large", "small"]
 
+grouped = derive(
+    "torch.nn.functional.group_norm(x[0], x[1])", "(torch.rand(n, n), groups)", n="1 << 16; groups = 1 << 14"
+)
+assert (shape := grouped["cpu"]["shapes"][0])["n"] == 4 * shape["derived"]["sizes"]["groups"] < 4096
+
 assert "signed" not in derive("x.log()")["stress"]
 for structured in ("torch.rand(n, n).triu()", "torch.rand(n, n).softmax(1)", "(a := torch.rand(n, n)) + a.T"):
     problem = derive("x @ x", structured)

@@ -48,8 +48,7 @@ def tensor_of(measured: Measure, role: Role) -> torch.Tensor:
 
 
 def outline(measured: Measure) -> list[tuple[int, torch.dtype]]:
-    every = calls.tensors_in([measured.arguments, measured.weights, measured.outputs])
-    return [(tensor.dim(), tensor.dtype) for tensor in every]
+    return [(tensor.dim(), tensor.dtype) for tensor in measured.tensors()]
 
 
 class Axes:

@@ -48,6 +48,12 @@ class Measure:
     traffic: int
     convolves: bool
 
+    def tensors(self) -> list[torch.Tensor]:
+        return tensors_in([self.arguments, self.weights, self.outputs])
+
+    def extents(self) -> list[torch.Size]:
+        return [tensor.shape for tensor in self.tensors()]
+
     def cost(self) -> float:
         """As a share of what a CPU is given."""
         return self.flops / CPU_FLOPS + self.traffic / CPU_TRAFFIC
@@ -89,6 +95,7 @@ class Sizer:
     def __init__(self, program: Program, ranges: dict[str, Any]) -> None:
         self.program, self.ranges = program, ranges
         self.needs_data = False
+        self.counts: dict[str, bool] = {}
 
     def measure(self, given: Sizes) -> Measure:
         with contextlib.nullcontext() if self.needs_data else without_data():
@@ -118,6 +125,13 @@ class Sizer:
         if name not in measured.sizes:
             raise Fault(f"reference.py has no size named '{name}'; it has {', '.join(measured.sizes)}", path)
 
+    def is_count(self, measured: Measure, name: str) -> bool:
+        """It shapes no tensor, as a number of groups. Unless it shrinks too, a group may be left with one element."""
+        if name not in self.counts:
+            other = self.valid(measured.given | halved(measured.sizes, [name], self.ranges))
+            self.counts[name] = other is not None and other.extents() == measured.extents()
+        return self.counts[name]
+
     def halve(self, measured: Measure) -> Measure | None:
         """The largest size goes first. Equal sizes may have to stay equal."""
         sizes = measured.sizes
@@ -125,7 +139,9 @@ class Sizer:
         names = sorted(filter(self.program.may_shrink, names), key=lambda name: -sizes[name])
         for name in names:
             equal = [other for other in names if sizes[other] == sizes[name]]
-            for group in [[name], equal][: len(equal)]:
+            near = [other for other in names if sizes[name] / 8 < sizes[other] < sizes[name]]
+            counts = [other for other in near if self.is_count(measured, other)]
+            for group in [[name, *counts], [name], equal + counts]:
                 smaller = self.valid(measured.given | halved(sizes, group, self.ranges))
                 if smaller and smaller.cost() < measured.cost():
                     return smaller
