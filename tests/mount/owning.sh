@@ -56,7 +56,8 @@ test_a_baseline_gives_a_speedup() {
 }
 
 test_progress_shows_only_on_a_terminal() {
-    local command="'$kernalinfs' eval '$root/tests/problems/tally' '$(starter tally)' --device $device --mode test"
+    local command
+    command="'$kernalinfs' eval '$root/tests/problems/tally' '$(starter tally)' --device $device --mode test"
     require_program script
     expect "$(TERM=xterm script -qec "$command" /dev/null)" "*building...*verifying 1/*...*verdict: pass*"
     expect "$(TERM=xterm sh -c "$command" 2>&1 | grep -c 'verifying')" 0

@@ -56,13 +56,21 @@ def enter_model(problem: Problem, model_class: Callable[..., Any], p: SimpleName
 
 
 def load_weights(model: Any, weights: dict[str, torch.Tensor]) -> None:
-    """KernelBench gives weights by seed, so a solution may name its own. Those are matched by order and size."""
+    """KernelBench gives weights by seed, so a solution may name its own. Those are matched by order and size.
+
+    It may also leave out one that has no effect, so a missing one is for the checks to judge.
+    """
     own = model.state_dict()
     spare = [key for key in own if key not in weights]
+
+    def fits(place: str, key: str) -> bool:
+        return bool(own[place].numel() == weights[key].numel()) and ("running_" in place) == ("running_" in key)
+
     for key, weight in weights.items():
-        place = key if key in own else next((other for other in spare if own[other].numel() == weight.numel()), None)
-        if place is None or own[place].numel() != weight.numel():
-            raise Fault(BUILD, f"the model has no parameter or buffer for the weight {key}, of {list(weight.shape)}")
+        place = next((place for place in ([key] if key in own else spare) if fits(place, key)), None)
+        if place is None:
+            print(f"the model has no parameter or buffer for the weight {key}, of {list(weight.shape)}")
+            continue
         spare = [other for other in spare if other != place]
         own[place] = weight.view(own[place].shape)
     model.load_state_dict(own)
