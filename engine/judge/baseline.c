@@ -30,7 +30,7 @@ void baseline_compare(struct trial *trial, const cJSON *job, cJSON *result) {
     struct trial baseline;
     if (!files || !files->child || !cJSON_GetArraySize(json_get(result, "shapes")))
         return;
-    events_status("timing the baseline");
+    events_log("timing the baseline\n");
     trial_run_aside(&baseline, trial, job, files, TRIAL_BASELINE);
     SCOPED_JSON cJSON *base = report_result(&baseline, job);
     cJSON *summary = cJSON_AddObjectToObject(result, "baseline");

@@ -6,7 +6,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#define NARROW_AS_BITS "typedef uint16_t problem_bf16, problem_f16;\ntypedef uint8_t problem_e4m3;\n"
+#define NARROW_AS_BITS "typedef uint16_t problem_bf16;\ntypedef uint8_t problem_e4m3;\n"
+#define F16_AS_BITS "typedef uint16_t problem_f16;\n"
 
 void header_tensor_shape(const struct tensor *tensor, struct text *out) {
     for (int axis = 0; axis < tensor->rank; axis++)
@@ -48,7 +49,6 @@ static int add_narrow_types(struct text *out, struct error *error) {
                    "#include <cuda_bf16.h>\n"
                    "#include <cuda_fp8.h>\n"
                    "typedef __nv_bfloat16 problem_bf16;\n"
-                   "typedef __half problem_f16;\n"
                    "typedef __nv_fp8_e4m3 problem_e4m3;\n"
                    "#else\n"
                    "#include <string.h>\n"
@@ -58,8 +58,6 @@ static int add_narrow_types(struct text *out, struct error *error) {
     int status = file_read(path, MIB, out);
     text_puts(out, "\n#ifdef __HIP__\n"
                    "#include <hip/hip_bf16.h>\n"
-                   "#include <hip/hip_fp16.h>\n"
-                   "typedef __half problem_f16;\n"
                    "typedef __hip_bfloat16 problem_bf16;\n" AMD_E4M3 "#else\n" NARROW_AS_BITS "#endif\n"
                    "#endif\n\n");
     return status ? FAIL(error, "cannot read '%s': %s", path, strerror(-status)) : 0;
@@ -78,6 +76,10 @@ int header_for_kernels(const struct problem *problem, struct text *out, struct e
     if ((uses(problem, KIT_BF16) || uses(problem, KIT_F16) || uses(problem, KIT_E4M3)) &&
         add_narrow_types(out, error))
         return -1;
+    if (uses(problem, KIT_F16))
+        text_puts(out, "#ifdef __CUDACC__\ntypedef __half problem_f16;\n"
+                       "#elif defined __HIP__\n#include <hip/hip_fp16.h>\ntypedef __half problem_f16;\n"
+                       "#else\n" F16_AS_BITS "#endif\n\n");
     add_fields(problem, true, out);
     text_puts(
         out,
@@ -104,7 +106,7 @@ int header_for_kernels(const struct problem *problem, struct text *out, struct e
 }
 
 void header_kit_unit(const struct problem *problem, const char *code, struct text *out) {
-    text_puts(out, "#include \"rows.h\"\n" NARROW_AS_BITS);
+    text_puts(out, "#include \"rows.h\"\n" NARROW_AS_BITS F16_AS_BITS);
     add_fields(problem, false, out);
     text_puts(out, "};\nstruct expected {\n");
     for (int i = 0; i < problem->tensor_count; i++)

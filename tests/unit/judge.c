@@ -34,6 +34,17 @@ TEST(e4m3_converts_exactly_and_rounds_to_even) {
     assert_int_equal(float_to_e4m3(-1e9f), 0xfe);
 }
 
+TEST(f16_converts_exactly_and_rounds_to_even) {
+    for (int bits = 0; bits < 0x7c00; bits++) {
+        float step = ldexpf(1, bits < 0x400 ? -24 : (bits >> 10) - 25);
+        float value = step * (float)(bits < 0x400 ? bits : 0x400 + bits % 0x400);
+        assert_true(f16_to_float((uint16_t)(bits | 0x8000)) == -value);
+        assert_int_equal(float_to_f16(value + 0.49f * step), bits);
+        assert_int_equal(float_to_f16(-value - 0.5f * step), 0x8000 + bits + bits % 2);
+    }
+    assert_true(isinf(f16_to_float(float_to_f16(1e9f))) && isnan(f16_to_float(float_to_f16(NAN))));
+}
+
 TEST(bf16_rounds_to_even) {
     assert_int_equal(float_to_bf16(1 + 0x1p-8f), 0x3f80);
     assert_int_equal(float_to_bf16(1 + 0x3p-8f), 0x3f82);
@@ -203,6 +214,7 @@ TEST(the_heap_reuses_the_first_gap_that_fits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(e4m3_converts_exactly_and_rounds_to_even),
+        cmocka_unit_test(f16_converts_exactly_and_rounds_to_even),
         cmocka_unit_test(bf16_rounds_to_even),
         cmocka_unit_test(normal_numbers_have_the_right_moments),
         cmocka_unit_test(the_tiled_product_is_right_at_every_edge),

@@ -14,8 +14,8 @@ from .admission import Admission
 from .bounds import NOMINAL, Tolerance
 from .faults import Fault
 from .program import Instance, Program
-from .sizes import CPU, Measure, Sizer
 from .roles import Role, Survey, identifier
+from .sizes import CPU, Measure, Sizer
 
 PRECISIONS = {torch.float16: "tf32", torch.bfloat16: "bf16", torch.float8_e4m3fn: "fp8"}
 ANY_SIZE = {"min": 1, "max": 2**31 - 1}
