@@ -2,7 +2,7 @@
 # Runs the sandbox and fault tests again as an ordinary user, whose sandbox is built another way than root's.
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
-user=65533
+user=1 # daemon, since fusermount3 needs a user that has a name
 if [[ $(id -u) != 0 ]] || ! unshare --mount true 2>/dev/null ||
     ! setpriv --reuid $user --regid $user --clear-groups unshare --user --map-root-user --net true 2>/dev/null; then
     echo "SKIPPED as an ordinary user: this needs root, on a host that lets users make namespaces"
@@ -13,16 +13,14 @@ copy=$(mktemp -d /tmp/kernalinfs-user-XXXXXX)
 trap 'rm -rf "$copy"' EXIT
 (cd "$root" && cp -a "${BUILD:-build}" engine fs problems tests "$copy")
 mkdir "$copy/dev"
-echo "tester:x:$user:$user::$copy:/bin/sh" | cat /etc/passwd - >"$copy/passwd"
 chown -R $user:$user "$copy"
 
-# In a mount namespace of its own, the user has a name and a /dev/fuse with the mode that distributions give it.
+# In a mount namespace of its own, the user has a /dev/fuse with the mode that distributions give it.
 # shellcheck disable=SC2016
 unshare --mount bash -euc '
     mount -t tmpfs tmpfs "$1/dev"
     mknod -m 666 "$1/dev/fuse" c 10 229
     mount --bind "$1/dev/fuse" /dev/fuse
-    mount --bind "$1/passwd" /etc/passwd
     cd "$1"
     for tests in sandbox faults; do
         TEST_CACHE=$1/cache TMPDIR=/tmp setpriv --reuid "$2" --regid "$2" --clear-groups "tests/mount/$tests.sh"
