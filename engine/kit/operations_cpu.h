@@ -67,8 +67,16 @@ static void evict(const void *data, size_t bytes) {
             { evict_line((const char *)data + line * CACHE_LINE); });
 }
 
+// A last-level cache spares lines that are used again from a stream that is not, so each is read twice, further
+// apart than a core's own caches reach.
 static void sweep(void *buffer, size_t bytes) {
-    KIT_FOR(line, (int64_t)(bytes / CACHE_LINE), { (void)((volatile char *)buffer)[line * CACHE_LINE]; });
+    enum { LAG = 4 << 20 };
+    const volatile char *data = (const volatile char *)buffer;
+    KIT_FOR(line, (int64_t)(bytes / CACHE_LINE), {
+        (void)data[line * CACHE_LINE];
+        if (line * CACHE_LINE >= LAG)
+            (void)data[line * CACHE_LINE - LAG];
+    });
 }
 
 // Widens a matrix to floats, `rows` by `columns`.
