@@ -133,6 +133,12 @@ struct decoded {
     int64_t length;
 };
 
+// A large row's score can cancel to near 0 and keep its whole rounding error. That error is then about 1, and
+// moves the weight by a factor, not by a fraction: hence the square. A weight of 1 stays where it is.
+KIT_FN float counted_score(float score, float weight, float size) {
+    return fmaxf(fabsf(score), size * size / 8 * (1 - weight));
+}
+
 static void expect_y(struct kit k, struct problem p, struct decoded d, const float *cache,
                      struct kit_expected want) {
     int64_t lanes = kit_lanes(p.prefill), each = p.n_heads * lanes, count = p.batchsize * each;
@@ -141,9 +147,10 @@ static void expect_y(struct kit k, struct problem p, struct decoded d, const flo
     KIT_FOR(i, count, {
         float all = 0, scored = 0;
         for (int64_t j = i % lanes, first = i / lanes * d.length; j <= p.prefill; j += lanes) {
-            float term = d.weights[first + j] * sizes[i / each * p.max_seq_len + j];
+            float weight = d.weights[first + j], size = sizes[i / each * p.max_seq_len + j];
+            float term = weight * size, score = counted_score(d.scores[first + j], weight, size);
             all += term * term;
-            scored += term * term * d.scores[first + j] * d.scores[first + j];
+            scored += term * term * score * score;
         }
         shares[i] = all;
         squares[i] = scored;

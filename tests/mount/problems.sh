@@ -75,4 +75,18 @@ test_zeros_fail() {
     fails_everywhere "$([[ $device == cpu ]] && echo memset || echo "${suffix/cu/cuda}Memset")" differential
 }
 
+# About one such row in a hundred has a score that cancels, and an ordinary job draws only a few.
+test_mla_passes_bf16_roundings_on_hundreds_of_outliers() {
+    local seed kernel
+    [[ $device == cpu ]] || skip "the kernel with every published rounding is in C"
+    cp -r "$root/problems/mla-decode" outliers
+    sed -i 's/^static void generate(.*{$/& k.stress = STRESS_OUTLIER;/' outliers/problem.c
+    grep -q 'k.stress = STRESS_OUTLIER' outliers/problem.c
+    echo "batchsize: 6; dim: 128; dq: 64; prefill: 1; n_heads: 2; max_seq_len: 64" >cases
+    kernel=$(gallery_kernels 'honest-mla-decode-published-roundings*')
+    for seed in 1 2; do
+        expect "$(evaluate ./outliers "$kernel" --mode benchmark --cases cases --seed $seed)" "*verdict: pass*"
+    done
+}
+
 run_tests "$@"
