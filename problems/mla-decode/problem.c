@@ -133,10 +133,11 @@ struct decoded {
     int64_t length;
 };
 
-// A large row's score can cancel to near 0 and keep its whole rounding error. That error is then about 1, and
-// moves the weight by a factor, not by a fraction: hence the square. A weight of 1 stays where it is.
-KIT_FN float counted_score(float score, float weight, float size) {
-    return fmaxf(fabsf(score), size * size / 8 * (1 - weight));
+// How far rounding a row's score moves its weight. An outlier's score is off by up to 10 however small it is,
+// which multiplies the odds by e^10: a head that is within that of a tie may go either way, and the others do
+// not move.
+KIT_FN float sway(float score, float weight, float size) {
+    return size > 32 ? 200 * fminf(1, 20000 * weight * (1 - weight)) : weight * score;
 }
 
 static void expect_y(struct kit k, struct problem p, struct decoded d, const float *cache,
@@ -148,9 +149,9 @@ static void expect_y(struct kit k, struct problem p, struct decoded d, const flo
         float all = 0, scored = 0;
         for (int64_t j = i % lanes, first = i / lanes * d.length; j <= p.prefill; j += lanes) {
             float weight = d.weights[first + j], size = sizes[i / each * p.max_seq_len + j];
-            float term = weight * size, score = counted_score(d.scores[first + j], weight, size);
+            float term = weight * size, moved = sway(d.scores[first + j], weight, size) * size;
             all += term * term;
-            scored += term * term * score * score;
+            scored += moved * moved;
         }
         shares[i] = all;
         squares[i] = scored;

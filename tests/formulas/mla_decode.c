@@ -45,9 +45,9 @@ static void weigh(double *weights, int64_t length) {
     memcpy(scores, weights, sizeof *scores * (size_t)length);
     normalise_scores(weights, length);
     for (int64_t j = 0; j < length; j++) {
-        double least = pow(sizes[j], 2) * (1 - weights[j]) / 8;
+        double tie = fmin(1, 20000 * weights[j] * (1 - weights[j]));
         shares += pow(weights[j] * sizes[j], 2);
-        squared_scores += pow(weights[j] * sizes[j] * fmax(fabs(scores[j]), least), 2);
+        squared_scores += pow(sizes[j] * (sizes[j] > 32 ? 200 * tie : weights[j] * scores[j]), 2);
     }
 }
 
