@@ -1,4 +1,4 @@
-enum { QUERY, CACHE, PAGE, SHARED, LENGTH, LENGTH_KIND, SIGN };
+enum { QUERY, CACHE, PAGE, SHARED, LENGTH, LENGTH_KIND, SIGN, LEVEL };
 
 KIT_FN int64_t pages_each(struct problem p) {
     return (p.seq_len + p.page_size - 1) / p.page_size;
@@ -25,19 +25,28 @@ KIT_FN int64_t ragged_length(struct kit k, struct problem p, int64_t b) {
     return length < 1 ? 1 : length;
 }
 
+// Rounding such large scores is allowed much error. So the tokens of the lower level have large values, which
+// show if a kernel clamps both levels to one.
+KIT_FN float shifted_entry(struct kit k, struct problem p, int64_t row, int64_t at) {
+    int64_t col = at - row * 2 * p.head_dim, low = kit_below(k.key, LEVEL, row, 2);
+    if (col == 0)
+        return low ? 40 : 48;
+    return spread(k) * kit_normal(k.key, CACHE, at) * (low && col >= p.head_dim ? 64 : 1);
+}
+
 static void generate(struct kit k, struct problem p) {
     int64_t used = p.batch * pages_each(p), pool = used + 8 > 64 ? used + 8 : 64,
             shifted = k.stress == STRESS_SHIFTED;
     if (!p.query)
         return;
     KIT_FOR_ELEMENTS(head, at, p.batch * p.num_heads, p.head_dim, {
-        float shift = kit_below(k.key, SIGN, head / p.num_heads, 2) ? 32 : -32;
+        float shift = (head / p.num_heads + kit_below(k.key, SIGN, 0, 2)) % 2 ? 32 : -32;
         p.query[at] = float_to_bf16(
             shifted && at == head * p.head_dim ? shift : spread(k) * kit_normal(k.key, QUERY, at));
     });
     KIT_FOR_ELEMENTS(row, at, pool * p.page_size * p.num_kv_heads, 2 * p.head_dim, {
-        p.kv_cache[at] = float_to_bf16(
-            shifted && at == row * 2 * p.head_dim ? 40 : spread(k) * kit_normal(k.key, CACHE, at));
+        p.kv_cache[at] =
+            float_to_bf16(shifted ? shifted_entry(k, p, row, at) : spread(k) * kit_normal(k.key, CACHE, at));
     });
     KIT_FOR(i, used, {
         int64_t entry = k.stress == STRESS_SHARED_PAGES ? kit_below(k.key, SHARED, i, pages_each(p) + 1) : i;
