@@ -67,8 +67,8 @@ static void evict(const void *data, size_t bytes) {
             { evict_line((const char *)data + line * CACHE_LINE); });
 }
 
-// A last-level cache spares lines that are used again from a stream that is not, so each is read twice, further
-// apart than a core's own caches reach.
+// A last-level cache spares lines that are used again from a stream that is not, so each is read twice,
+// further apart than a core's own caches reach.
 static void sweep(void *buffer, size_t bytes) {
     enum { LAG = 4 << 20 };
     const volatile char *data = (const volatile char *)buffer;
