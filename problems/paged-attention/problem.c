@@ -31,7 +31,7 @@ KIT_FN float shifted_entry(struct kit k, struct problem p, int64_t row, int64_t 
     int64_t col = at - row * 2 * p.head_dim, low = kit_below(k.key, LEVEL, row, 2);
     if (col == 0)
         return low ? 40 : 48;
-    return spread(k) * kit_normal(k.key, CACHE, at) * (low && col >= p.head_dim ? 64 : 1);
+    return spread(k) * kit_normal(k.key, CACHE, at) * (low && col >= p.head_dim ? 64.0f : 1.0f);
 }
 
 static void generate(struct kit k, struct problem p) {
