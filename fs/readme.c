@@ -1,8 +1,8 @@
 #include "fs/readme.h"
 
+#include "engine/job/checks.h"
 #include "engine/job/source.h"
 #include "engine/problem/header.h"
-#include "engine/trial/checks.h"
 
 static void add_tensors(const struct problem *problem, struct text *out) {
     text_puts(out, "\n## Tensors\n\nEach is dense, row-major and aligned to 256 bytes.\n\n");

@@ -8,10 +8,10 @@
 #include "engine/host/compile.h"
 #include "engine/host/monitor.h"
 #include "engine/host/runner.h"
+#include "engine/job/checks.h"
 #include "engine/job/seed.h"
 #include "engine/problem/hidden.h"
 #include "engine/trial/arena.h"
-#include "engine/trial/checks.h"
 #include "engine/trial/timing.h"
 
 enum trial_kind {

@@ -1,4 +1,4 @@
-#include "engine/trial/checks.h"
+#include "engine/job/checks.h"
 
 const struct check_row checks[CHECK_COUNT] = {
     [CHECK_DIFFERENTIAL] = {"differential", VERDICT_WRONG, RUNS_ALWAYS,
