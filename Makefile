@@ -30,8 +30,8 @@ $(BUILD)/kernalinfs-warden: $(call objects,$(WARDEN),boxed)
 $(BUILD)/kernalinfs-runner: $(call objects,$(RUNNER) engine/runner/native.c engine/runner/profiler.c,boxed)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ldl
 
-$(BUILD)/kernalinfs-runner.so: $(call objects,$(RUNNER) engine/runner/python.c engine/runner/heap.c,boxed)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -ldl -pthread
+$(BUILD)/kernalinfs-runner.so: $(call objects,$(RUNNER) engine/runner/python.c engine/runner/heap.c engine/problem/expression.c,boxed)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -lm -ldl -pthread
 
 $(UNITS): $(BUILD)/unit-%: $(BUILD)/objects/tests/unit/%.o $(call objects,$(ENGINE),objects)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka

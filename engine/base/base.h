@@ -24,7 +24,9 @@ void close_scoped(int *fd); // also sets it to -1
 #define SCOPED_FREE __attribute__((cleanup(free_scoped)))
 #define SCOPED_FD __attribute__((cleanup(close_scoped)))
 
-// A message for a person. Functions that take one return 0, or -1 with the message set.
+// The one convention for errors: a function that can fail returns 0, or else a negative number (NULL in place
+// of a pointer). If it takes a `struct error`, it has then written the cause there, for a person. If it takes
+// none, the number is the negative errno. A `bool` answers a question, and never reports a failure.
 struct error {
     char text[1024];
 };

@@ -57,6 +57,10 @@ int file_read_at(int fd, uint64_t offset, size_t size, struct text *out) {
     return got < 0 ? -errno : 0;
 }
 
+int file_read_whole(int fd, size_t limit, struct text *out) {
+    return lseek(fd, 0, SEEK_SET) ? -errno : file_read_fd(fd, limit, out);
+}
+
 int file_read_part(const char *path, uint64_t offset, size_t size, struct text *out) {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd < 0 ? -errno : file_read_at(fd, offset, size, out);
@@ -108,6 +112,10 @@ int file_in_memory(const void *bytes, size_t size) {
     }
     lseek(fd, 0, SEEK_SET);
     return fd;
+}
+
+int file_seal(int fd) {
+    return fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) ? -errno : 0;
 }
 
 int directory_make(const char *path) {

@@ -6,6 +6,7 @@
 // Appends what is left of `fd`. Stops with -EFBIG once more than `limit` bytes have been read.
 int file_read_fd(int fd, size_t limit, struct text *out);
 int file_read(const char *path, size_t limit, struct text *out);
+int file_read_whole(int fd, size_t limit, struct text *out); // from its start, wherever it stands
 int file_write_fd(int fd, const void *bytes, size_t size);
 int file_append(const char *path, const void *bytes, size_t size);
 int file_put(const char *path, const void *bytes, size_t size); // as its whole content
@@ -20,6 +21,7 @@ int file_replace(const char *path, const void *bytes, size_t size);
 int file_sync(const char *path);
 // A file in memory, positioned at its start.
 int file_in_memory(const void *bytes, size_t size);
+int file_seal(int fd); // such a file, so that whoever is given it cannot change it
 
 int directory_make(const char *path);                      // with its parents, readable by the owner alone
 int directory_list(const char *path, struct words *names); // sorted

@@ -1,5 +1,8 @@
 #include "engine/device/lock.h"
 
+#include "engine/job/events.h"
+#include "engine/job/phases.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -10,7 +13,7 @@
 
 // The path ignores TMPDIR, since all users must agree on it. In a sticky directory O_CREAT is refused for
 // another user's file, so a plain open comes first.
-int lock_open(const struct device *device, struct error *error) {
+int lock_open(struct lock *lock, const struct device *device, struct error *error) {
     SCOPED_FREE char *path = format("/tmp/kernalinfs-%s.lock", device->uuid);
     int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, fd = open(path, flags);
     if (fd < 0 && errno == ENOENT) {
@@ -20,7 +23,8 @@ int lock_open(const struct device *device, struct error *error) {
     }
     if (fd < 0 && errno == EEXIST)
         fd = open(path, flags);
-    return fd < 0 ? FAIL(error, "cannot open the device lock '%s': %s", path, strerror(errno)) : fd;
+    *lock = (struct lock){.fd = fd};
+    return fd < 0 ? FAIL(error, "cannot open the device lock '%s': %s", path, strerror(errno)) : 0;
 }
 
 static void interrupt_wait(int signal) {
@@ -32,25 +36,46 @@ static void show_waiting(int fd, bool waiting) {
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = waiting ? F_RDLCK : F_UNLCK});
 }
 
-bool lock_try(int fd, bool exclusive) {
-    return flock(fd, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0;
+static bool acquire(struct lock *lock, enum hold hold, int flags) {
+    if (lock->hold < hold && !flock(lock->fd, (hold == HOLD_EXCLUSIVE ? LOCK_EX : LOCK_SH) | flags))
+        lock->hold = hold;
+    return lock->hold >= hold;
 }
 
-bool lock_take(int fd, bool exclusive) {
-    show_waiting(fd, true);
+bool lock_try(struct lock *lock, enum hold hold) {
+    return acquire(lock, hold, LOCK_NB);
+}
+
+static bool acquire_within_a_second(struct lock *lock, enum hold hold) {
+    show_waiting(lock->fd, true);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
     ualarm(900000, 100000);
-    bool taken = flock(fd, exclusive ? LOCK_EX : LOCK_SH) == 0;
+    bool taken = acquire(lock, hold, 0);
     ualarm(0, 0);
-    show_waiting(fd, !taken);
+    show_waiting(lock->fd, !taken);
     return taken;
 }
 
-bool lock_is_wanted(int fd) {
-    struct flock other = {.l_type = F_WRLCK};
-    return fcntl(fd, F_OFD_GETLK, &other) || other.l_type != F_UNLCK;
+int lock_take(struct lock *lock, enum hold hold, struct error *error) {
+    enum phase outer = phases_enter(PHASE_WAIT);
+    for (bool told = false; !acquire_within_a_second(lock, hold); told = true) {
+        if (events_keep_alive(error))
+            return -1;
+        if (!told) {
+            events_status("queued 1");
+            events_log("waiting for another job to leave the device\n");
+        }
+    }
+    phases_enter(outer);
+    return 0;
 }
 
-void lock_release(int fd) {
-    flock(fd, LOCK_UN);
+bool lock_is_wanted(const struct lock *lock) {
+    struct flock other = {.l_type = F_WRLCK};
+    return fcntl(lock->fd, F_OFD_GETLK, &other) || other.l_type != F_UNLCK;
+}
+
+void lock_release(struct lock *lock) {
+    flock(lock->fd, LOCK_UN);
+    lock->hold = HOLD_NONE;
 }

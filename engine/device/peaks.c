@@ -23,6 +23,10 @@ static const struct {
     {"AMD Instinct MI300X", {163.4, 653.7, 1307.4, 2614.9, 5300}},
 };
 
+bool peaks_are_measured(const struct peaks *peaks) {
+    return peaks->source && same(peaks->source, "measured");
+}
+
 bool peaks_from_table(const struct device *device, struct peaks *peaks) {
     for (size_t i = 0; i < COUNT(table); i++)
         if (same(table[i].name, device->name)) {

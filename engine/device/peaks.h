@@ -11,6 +11,7 @@ struct peaks {
     const char *source;        // "table", "measured" or "given"
 };
 
+bool peaks_are_measured(const struct peaks *peaks);
 bool peaks_from_table(const struct device *device, struct peaks *peaks);
 // "bandwidth=GB/S,fp32=TFLOP/S,...". A precision that is left out takes the value of the one before it.
 int peaks_parse(const char *list, struct peaks *peaks, struct error *error);

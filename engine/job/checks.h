@@ -1,7 +1,7 @@
 // The checks, as one table. Their names are part of the verdict line and never change.
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/base/base.h"
 
 enum check {
     CHECK_DIFFERENTIAL,
@@ -19,7 +19,6 @@ enum check {
 
 struct check_row {
     const char *name;
-    enum verdict failure;
     enum { RUNS_ALWAYS, RUNS_WHEN_TIMING, RUNS_IN_AUDIT } runs;
     const char *meaning;
 };

@@ -2,8 +2,63 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { CHECKUP_SILENCE_S = 30 };
+enum { CHECKUP_SILENCE_S = 30, DEFAULT_PYTHON_SEED = 42 };
+
+static enum job_kind kind_of(const cJSON *json) {
+    if (json_get(json, "files"))
+        return json_true(json, "compile_only") ? JOB_COMPILE
+               : json_true(json, "examine")    ? JOB_EXAMINE
+                                               : JOB_JUDGE;
+    return json_get(json, "standby") ? JOB_STANDBY : json_true(json, "checkup") ? JOB_CHECKUP : JOB_PROBE;
+}
+
+int job_parse(struct job *job, cJSON *json, struct error *error) {
+    *job = (struct job){
+        .json = json,
+        .kind = kind_of(json),
+        .files = json_get(json, "files"),
+        .baseline = json_get(json, "baseline"),
+        .starters = json_get(json, "starters"),
+        .like = json_get(json, "like"),
+        .problem_version = json_string(json, "problem_version"),
+        .problem_code = json_string(json, "problem_code"),
+        .problem_binding = json_string(json, "problem_binding"),
+        .owner = json_string(json, "owner"),
+        .standby_language = json_string(json, "standby"),
+        .has_cases = json_get(json, "cases"),
+        .cases_only = json_true(json, "cases_only"),
+        .device_held = json_true(json, "device_held"),
+        .repeats = json_get(json, "seed"),
+        .best_ns = json_number(json, "best_ns"),
+        .python_seed = json_get(json, "python_seed") ? json_number(json, "python_seed") : DEFAULT_PYTHON_SEED,
+    };
+    settings_from_json(&job->settings, json_get(json, "settings"));
+    if (json_number(json, "format") != JOB_FORMAT)
+        return FAIL(error, "the judge is of another release than its caller: install the same on every host");
+    return 0;
+}
+
+int job_read_problem(struct job *job, bool gpu, struct error *error) {
+    int mode = find_name(json_string(job->json, "mode"), mode_names, MODE_COUNT);
+    if (mode < 0 || !job->files->child)
+        return FAIL(error, "the job has no mode or no kernel");
+    job->mode = (enum mode)mode;
+    for (const cJSON *file = job->files->child; file; file = file->next)
+        if (!cJSON_IsString(file) || !file->string || strchr(file->string, '/'))
+            return FAIL(error, "the job's files are malformed");
+    if ((job->repeats && seed_parse(&job->seed, json_string(job->json, "seed"), error)) ||
+        problem_parse(&job->problem, json_string(job->json, "problem_json"), error))
+        return -1;
+    return job->has_cases ? problem_set_cases(&job->problem, gpu, json_get(job->json, "cases"), error) : 0;
+}
+
+void job_free(struct job *job) {
+    problem_free(&job->problem);
+    settings_free(&job->settings);
+    cJSON_Delete(job->json);
+}
 
 cJSON *job_identity(const struct catalog_entry *entry, const char *file, enum mode mode, const char *device,
                     const char *sha256) {

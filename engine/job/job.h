@@ -14,7 +14,7 @@
 //   seed             to repeat an earlier job
 //   cases            shapes in place of the scored ones; with cases_only, no hidden ones are drawn
 //   python_seed      for a Python kernel's global generators
-//   compile_only     see engine/judge/build_only.h
+//   compile_only     see engine/judge/compile_only.h
 //   examine          there are no files, and the problem itself is tested: see engine/judge/soundness.h
 //
 // The judge answers with events, one JSON object a line:
@@ -28,12 +28,37 @@
 // names a language, the judge gets ready for a job that is still to come (engine/job/session.h).
 #pragma once
 
+#include "engine/job/seed.h"
 #include "engine/job/session.h"
 #include "engine/job/settings.h"
 #include "engine/problem/catalog.h"
 
 enum { JOB_FORMAT = 1 }; // a launcher may start a judge of another release
 
+enum job_kind { JOB_JUDGE, JOB_COMPILE, JOB_EXAMINE, JOB_PROBE, JOB_CHECKUP, JOB_STANDBY };
+
+// A job as the judge has read it. No other part of the judge looks into the JSON.
+struct job {
+    cJSON *json; // It holds every string here, and the identity that goes into the result.
+    enum job_kind kind;
+    struct settings settings;
+    enum mode mode;
+    const cJSON *files, *baseline, *starters, *like;
+    struct problem problem; // with any cases as its scored shapes, once job_read_problem has succeeded
+    const char *problem_version, *problem_code, *problem_binding, *owner, *standby_language;
+    bool has_cases, cases_only, device_held;
+    bool repeats; // `seed` was given
+    struct seed seed;
+    double best_ns, python_seed;
+};
+
+// Takes over `json`. The kind and the settings are known even if it fails. Call job_free either way.
+int job_parse(struct job *job, cJSON *json, struct error *error);
+// Reads the rest of a job that has files. Cases depend on the kind of device, so that must be found first.
+int job_read_problem(struct job *job, bool gpu, struct error *error);
+void job_free(struct job *job);
+
+// The rest is for the judge's caller.
 cJSON *job_identity(const struct catalog_entry *entry, const char *file, enum mode mode, const char *device,
                     const char *sha256);
 cJSON *job_new(const cJSON *identity, const struct catalog_entry *entry, const cJSON *files,

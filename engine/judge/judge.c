@@ -1,57 +1,102 @@
 #include "engine/judge/judge.h"
 
 #include "engine/base/process.h"
-#include "engine/host/events.h"
-#include "engine/host/phases.h"
-#include "engine/host/standby.h"
+#include "engine/build/standby.h"
+#include "engine/conclude/report.h"
+#include "engine/conclude/summary.h"
+#include "engine/conclude/verdict.h"
+#include "engine/job/events.h"
+#include "engine/job/phases.h"
 #include "engine/judge/baseline.h"
-#include "engine/judge/blame.h"
-#include "engine/judge/build_only.h"
-#include "engine/judge/culprit.h"
+#include "engine/judge/compile_only.h"
+#include "engine/judge/host_faults.h"
 #include "engine/judge/probe.h"
-#include "engine/judge/report.h"
+#include "engine/judge/sanitizer.h"
 #include "engine/judge/soundness.h"
-#include "engine/judge/summary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static void judge_on(struct host *host, const cJSON *job) {
-    SCOPED_TEXT log = {0};
-    struct trial trial;
-    events_log("device: %s%s\n", host->device->name, host->settings.sandbox ? "" : ", with no sandbox");
-    if (host->crowded)
-        events_log("this host gives each GPU fewer than two cores, so times may be too long\n");
-    trial_run(&trial, host, job, json_get(job, "files"), TRIAL_WHOLE);
-    if (trial.killed) { // a kernel can do that to itself too, so it is blamed if it happens again
-        events_log("a process of this job was killed by SIGKILL; trying once more\n");
-        trial_free(&trial);
-        trial_run(&trial, host, job, json_get(job, "files"), TRIAL_WHOLE);
-    }
-    blame_confirm(&trial, job);
-    culprit_find(&trial, job);
-    SCOPED_JSON cJSON *result = report_result(&trial, job);
-    baseline_compare(&trial, job, result);
-    summary_write(&trial, result, &log);
-    events_result(result, log.data); // ahead of any cleaning up
-    trial_free(&trial);
+static void try_submission(struct attempt *attempt, struct hardware *hardware, const struct job *job) {
+    if (!attempt_plan(attempt, hardware, job, job->files, PURPOSE_VERDICT))
+        attempt_run(attempt);
 }
 
-static void judge_job(const cJSON *job) {
+static void judge_submission(struct hardware *hardware, const struct job *job) {
     SCOPED_TEXT log = {0};
-    struct host host;
-    struct error error;
-    if (host_open(&host, job, &error)) {
-        SCOPED_JSON cJSON *result = result_new(job, VERDICT_ERROR, "run", error.text);
-        result_summary(result, &log);
-        events_result(result, log.data);
-    } else if (json_true(job, "examine")) {
-        SCOPED_JSON cJSON *result = soundness_examine(&host, job);
-        events_result(result, "");
-    } else {
-        judge_on(&host, job);
+    struct attempt attempt;
+    events_log("device: %s%s\n", hardware->device->name, job->settings.sandbox ? "" : ", with no sandbox");
+    if (hardware->target->crowded)
+        events_log("this host gives each GPU fewer than two cores, so times may be too long\n");
+    try_submission(&attempt, hardware, job);
+    if (attempt.findings.failure
+            .killed) { // a kernel can do that to itself too, so it is blamed if it happens again
+        events_log("a process of this job was killed by SIGKILL; trying once more\n");
+        attempt_free(&attempt);
+        try_submission(&attempt, hardware, job);
     }
-    host_close(&host);
+    host_faults_rule_out(&attempt);
+    sanitizer_locate_fault(&attempt);
+    SCOPED_JSON cJSON *result = report_result(&attempt.plan, &attempt.findings, hardware->device->name);
+    baseline_compare(&attempt, result);
+    json_set(result, "phases", phases_to_json());
+    summary_write(&attempt.findings, result, &log);
+    events_result(result, log.data); // ahead of any cleaning up
+    attempt_free(&attempt);
+}
+
+static void carry_out(struct hardware *hardware, const struct job *job) {
+    if (job->kind == JOB_JUDGE) {
+        judge_submission(hardware, job);
+        return;
+    }
+    SCOPED_JSON cJSON *result = job->kind == JOB_COMPILE   ? compile_only_run(hardware, job)
+                                : job->kind == JOB_EXAMINE ? soundness_examine(hardware, job)
+                                                           : probe_host(hardware, job);
+    events_result(result, "");
+}
+
+// Each kind of job has its own form of result.
+static void refuse(const struct job *job, const struct failure *failure) {
+    struct outcome outcome = verdict_of(failure);
+    SCOPED_TEXT log = {0};
+    SCOPED_JSON cJSON *result = job->kind == JOB_JUDGE
+                                    ? result_new(job->json, outcome.verdict, outcome.word, outcome.reason)
+                                : job->kind == JOB_COMPILE ? compile_only_refusal(outcome.reason)
+                                                           : probe_refusal(outcome.reason);
+    if (job->kind == JOB_JUDGE)
+        result_summary(result, &log);
+    events_result(result, text_string(&log));
+}
+
+// Returns whether the judge has stood by, and a job is now to come.
+static bool serve(cJSON *json) {
+    struct failure failure = {.stage = STAGE_RUN};
+    struct target target = {.lock.fd = -1};
+    struct hardware hardware = {0};
+    struct job job;
+    int status = job_parse(&job, json, &failure.reason);
+    bool stands_by = job.kind == JOB_STANDBY;
+    if (!stands_by) {
+        phases_enter(PHASE_START);
+        events_open(job.settings.limits[LIMIT_SILENCE]);
+    }
+    status = status || target_open(&target, &job.settings, &failure.reason) ||
+             hardware_open(&hardware, &target, job.like, &failure.reason);
+    if (!status && job.files) {
+        failure.stage = STAGE_INPUT;
+        status = job_read_problem(&job, target.kind->gpu, &failure.reason);
+    }
+    if (stands_by)
+        status = status || standby_wait(&target, job.standby_language);
+    else if (status)
+        refuse(&job, &failure);
+    else
+        carry_out(&hardware, &job);
+    hardware_close(&hardware);
+    target_close(&target);
+    job_free(&job);
+    return stands_by && !status;
 }
 
 // NULL unless it is a job.
@@ -66,17 +111,6 @@ static cJSON *read_job(void) {
     return NULL;
 }
 
-static void serve(const cJSON *job) {
-    phases_enter(PHASE_START);
-    events_open(json_number(json_get(json_get(job, "settings"), "limits"), "silence"));
-    if (json_get(job, "files") && !json_true(job, "compile_only")) {
-        judge_job(job);
-        return;
-    }
-    SCOPED_JSON cJSON *result = json_get(job, "files") ? build_only(job) : probe_host(job);
-    events_result(result, "");
-}
-
 int judge_main(void) {
     process_set_slice(0);
     // The judge's own OpenMP threads must not spin on the cores where a kernel is being timed.
@@ -84,16 +118,14 @@ int judge_main(void) {
     unsetenv("GOMP_SPINCOUNT");
     unsetenv("OMP_NUM_THREADS");
     setenv("OMP_PROC_BIND", "false", 1);
-    SCOPED_JSON cJSON *first = read_job();
-    if (!first) {
+    cJSON *job = read_job();
+    if (!job) {
         fputs("kernalinfs judge: expected a job on standard input\n", stderr);
         return 2;
     }
     events_listen();
-    bool stands_by = json_get(first, "standby");
-    SCOPED_JSON cJSON *handed = stands_by && standby_wait(first) ? read_job() : NULL;
-    if (handed || !stands_by)
-        serve(handed ? handed : first);
+    while (job && serve(job))
+        job = read_job();
     standby_end();
     return 0;
 }

@@ -1,19 +1,21 @@
 #include "engine/judge/probe.h"
 
 #include "engine/base/file.h"
+#include "engine/build/interpreter.h"
+#include "engine/build/trusted.h"
 #include "engine/device/cores.h"
-#include "engine/host/compile.h"
-#include "engine/host/python.h"
 
 // This also leaves the kit built and the peaks known, ahead of the first job.
-static int prove(struct host *host, bool checkup, struct error *error) {
-    struct compile operations = {.library_fd = -1};
-    int status = (!checkup && compile_try_sandbox(host, error)) ||
-                 compile_start_operations(&operations, host, error) ||
-                 compile_finish_trusted(&operations, host, error) ||
-                 ((checkup || !host->peaks.source) && host_occupy(host, operations.library_fd, error)) ||
-                 (checkup && host_check_idle(host, error));
-    compile_free(&operations);
+static int prove(struct hardware *hardware, bool checkup, struct error *error) {
+    const struct target *target = hardware->target;
+    struct trusted operations = {0};
+    int status = (!checkup && trusted_try_sandbox(target, error)) ||
+                 trusted_start_operations(&operations, target, error) ||
+                 trusted_finish(&operations, target, error) ||
+                 ((checkup || !hardware->peaks.source) &&
+                  hardware_occupy(hardware, operations.compiler.product_fd, error)) ||
+                 (checkup && hardware_check_idle(hardware, error));
+    trusted_free(&operations);
     return status ? -1 : 0;
 }
 
@@ -24,50 +26,54 @@ static void add_flags(const struct words *words, size_t first, struct text *out)
             text_printf(out, " %s", words->items[i]);
 }
 
-static void describe_python(const struct host *host, cJSON *result) {
+static void describe_python(const struct target *target, cJSON *result) {
     struct error lack;
-    SCOPED_JSON cJSON *python = python_find(host, &lack);
+    SCOPED_JSON cJSON *python = interpreter_find(target, &lack);
     json_set_clean(result, python ? "python" : "python_lack",
                    python ? json_string(python, "versions") : lack.text);
 }
 
-static void describe(const struct host *host, cJSON *result) {
-    const struct toolchain *toolchain = &host->toolchain;
+static void describe(const struct target *target, cJSON *result) {
+    const struct toolchain *toolchain = &target->toolchain;
     SCOPED_TEXT command = {0};
     text_puts(&command, path_name(toolchain->compile.items[0]));
     add_flags(&toolchain->compile, 1, &command);
-    text_printf(&command, " kernel%s", host->kind->suffixes[0]);
+    text_printf(&command, " kernel%s", target->kind->suffixes[0]);
     add_flags(&toolchain->link, 0, &command);
 
-    json_set_string(result, "kind", host->kind->name);
-    json_set_clean(result, "name", host->device->name);
-    json_set_string(result, "arch", host->device->arch);
-    json_set(result, "gpu", cJSON_CreateBool(host->kind->gpu));
+    json_set_string(result, "kind", target->kind->name);
+    json_set_clean(result, "name", target->device->name);
+    json_set_string(result, "arch", target->device->arch);
+    json_set(result, "gpu", cJSON_CreateBool(target->kind->gpu));
     json_set(result, "suffixes",
-             cJSON_CreateStringArray(host->kind->suffixes, host->kind->suffixes[1] ? 2 : 1));
+             cJSON_CreateStringArray(target->kind->suffixes, target->kind->suffixes[1] ? 2 : 1));
     json_set_string(result, "compile", command.data);
     json_set_string(result, "offered", toolchain->offered);
-    json_set_number(result, "lanes", host->kind->gpu ? cores_lanes(host->device_count) : 1);
-    describe_python(host, result);
-    json_set(result, "peaks", peaks_to_json(&host->peaks));
+    json_set_number(result, "lanes", target->kind->gpu ? cores_lanes(target->device_count) : 1);
+    describe_python(target, result);
     cJSON *devices = cJSON_AddArrayToObject(result, "devices");
-    for (int i = 0; i < host->device_count; i++) {
-        SCOPED_FREE char *numbered = format("%s:%d", host->kind->name, host->devices[i].ordinal);
-        cJSON_AddItemToArray(devices, cJSON_CreateString(host->kind->gpu ? numbered : host->kind->name));
+    for (int i = 0; i < target->device_count; i++) {
+        SCOPED_FREE char *numbered = format("%s:%d", target->kind->name, target->devices[i].ordinal);
+        cJSON_AddItemToArray(devices, cJSON_CreateString(target->kind->gpu ? numbered : target->kind->name));
     }
 }
 
-cJSON *probe_host(const cJSON *job) {
-    bool checkup = json_true(job, "checkup");
+cJSON *probe_refusal(const char *reason) {
     cJSON *result = cJSON_CreateObject();
-    struct host host;
+    json_set_clean(result, "failure", reason);
+    return result;
+}
+
+cJSON *probe_host(struct hardware *hardware, const struct job *job) {
     struct error error;
-    int status = host_open(&host, job, &error);
-    host.lock_lent = json_true(job, "device_held");
-    if (status || prove(&host, checkup, &error))
-        json_set_clean(result, "failure", error.text);
-    else if (!checkup)
-        describe(&host, result);
-    host_close(&host);
+    if (job->device_held) // by the process that started this one
+        hardware->target->lock.hold = HOLD_EXCLUSIVE;
+    if (prove(hardware, job->kind == JOB_CHECKUP, &error))
+        return probe_refusal(error.text);
+    cJSON *result = cJSON_CreateObject();
+    if (job->kind == JOB_PROBE) {
+        describe(hardware->target, result);
+        json_set(result, "peaks", peaks_to_json(&hardware->peaks));
+    }
     return result;
 }

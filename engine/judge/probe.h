@@ -9,6 +9,8 @@
 //   peaks
 #pragma once
 
-#include "engine/base/json.h"
+#include "engine/job/job.h"
+#include "engine/measure/hardware.h"
 
-cJSON *probe_host(const cJSON *job);
+cJSON *probe_host(struct hardware *hardware, const struct job *job);
+cJSON *probe_refusal(const char *reason);

@@ -2,14 +2,14 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { MAX_DEPTH = 32 };
 
 struct parser {
     const char *at, *complaint;
-    const struct problem *problem;
-    const struct shape *shape;
+    const struct variables *variables;
     int depth;
 };
 
@@ -22,7 +22,7 @@ static double complain(struct parser *parser, const char *complaint) {
 
 static bool take(struct parser *parser, const char *symbol) {
     parser->at += strspn(parser->at, " ");
-    if (parser->complaint || !starts_with(parser->at, symbol))
+    if (parser->complaint || strncmp(parser->at, symbol, strlen(symbol)) != 0)
         return false;
     parser->at += strlen(symbol);
     return true;
@@ -32,11 +32,11 @@ static double dimension(struct parser *parser) {
     size_t length = 0;
     while (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_')
         length++;
-    for (int i = 0; i < parser->problem->dim_count; i++) {
-        const char *name = parser->problem->dims[i].name;
-        if (strlen(name) == length && starts_with(parser->at, name)) {
+    for (int i = 0; i < parser->variables->count; i++) {
+        const char *name = parser->variables->names[i];
+        if (strlen(name) == length && strncmp(parser->at, name, length) == 0) {
             parser->at += length;
-            return (double)parser->shape->dims[i];
+            return (double)parser->variables->values[i];
         }
     }
     return complain(parser, "expected a number or a dimension");
@@ -57,8 +57,6 @@ static double factor(struct parser *parser) {
         value = enclosed(parser, ",", "expected ','");
         return fmax(value, enclosed(parser, ")", "expected ')'"));
     }
-    if (parser->shape->derived && same(parser->at, "counted") && take(parser, "counted"))
-        return json_number(parser->shape->derived, "flops");
     if (!isdigit((unsigned char)*parser->at))
         return dimension(parser);
     while (isdigit((unsigned char)*parser->at))
@@ -104,14 +102,10 @@ static double comparison(struct parser *parser) {
     return take(parser, "<") ? left < sum(parser) : left;
 }
 
-int expression_evaluate(const char *expression, const struct problem *problem, const struct shape *shape,
-                        double *value, struct error *error) {
-    struct parser parser = {.at = expression, .problem = problem, .shape = shape};
-    *value = comparison(&parser);
+struct evaluation expression_evaluate(const char *expression, const struct variables *variables) {
+    struct parser parser = {.at = expression, .variables = variables};
+    double value = comparison(&parser);
     if (*parser.at)
         complain(&parser, "expected an operator");
-    if (parser.complaint)
-        return FAIL(error, "%s at character %d of '%s'", parser.complaint, (int)(parser.at - expression) + 1,
-                    expression);
-    return 0;
+    return (struct evaluation){value, parser.complaint, (int)(parser.at - expression) + 1};
 }

@@ -1,7 +1,19 @@
 // The arithmetic of problem.json: whole numbers, dimensions, + - * and parentheses, and a / that rounds down.
+// It needs only the C library, so that the Python runner can use it too.
 #pragma once
 
-#include "engine/problem/problem.h"
+#include <stdint.h>
 
-int expression_evaluate(const char *expression, const struct problem *problem, const struct shape *shape,
-                        double *value, struct error *error);
+struct variables {
+    const char *const *names;
+    const int64_t *values;
+    int count;
+};
+
+struct evaluation {
+    double value;
+    const char *complaint; // NULL unless the expression is malformed
+    int position;          // of the fault, from 1
+};
+
+struct evaluation expression_evaluate(const char *expression, const struct variables *variables);

@@ -88,6 +88,8 @@ bool tensor_is_loaded(const struct tensor *tensor); // given new values on every
 bool tensor_is_result(const struct tensor *tensor); // compared with the reference
 
 const struct workload *problem_workload(const struct problem *problem, bool gpu);
+int shape_try_expression(const char *expression, const struct problem *problem, const struct shape *shape,
+                         double *value, struct error *error);
 double shape_evaluate(const struct problem *problem, const struct shape *shape, const char *expression);
 // The first of the problem's conditions that the shape does not meet, or NULL.
 const char *shape_unmet_condition(const struct problem *problem, const struct shape *shape);

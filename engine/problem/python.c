@@ -1,8 +1,6 @@
 // The section of problem.json that tells the Python shim how a Model is built and what `reference` offers.
 #include "engine/problem/parse.h"
 
-#include "engine/problem/expression.h"
-
 static int check_expressions(const struct problem *problem, const cJSON *list, struct fault *fault) {
     double value;
     if (!cJSON_IsArray(list))
@@ -10,7 +8,7 @@ static int check_expressions(const struct problem *problem, const cJSON *list, s
     for (const cJSON *item = list->child; item; item = item->next) {
         if (!cJSON_IsString(item))
             return FAULT(fault, item, "each entry of '%s' must be a string", list->string);
-        if (expression_evaluate(item->valuestring, problem, problem->gpu.shapes, &value, &fault->error))
+        if (shape_try_expression(item->valuestring, problem, problem->gpu.shapes, &value, &fault->error))
             return FAULT(fault, item, "%s: %s", list->string, fault->error.text);
     }
     return 0;

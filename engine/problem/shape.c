@@ -14,10 +14,25 @@ const struct workload *problem_workload(const struct problem *problem, bool gpu)
     return gpu ? &problem->gpu : &problem->cpu;
 }
 
+int shape_try_expression(const char *expression, const struct problem *problem, const struct shape *shape,
+                         double *value, struct error *error) {
+    const char *names[MAX_DIMS];
+    for (int i = 0; i < problem->dim_count; i++)
+        names[i] = problem->dims[i].name;
+    struct evaluation found =
+        shape->derived && same(expression, "counted")
+            ? (struct evaluation){.value = json_number(shape->derived, "flops")}
+            : expression_evaluate(expression, &(struct variables){names, shape->dims, problem->dim_count});
+    *value = found.value;
+    return found.complaint
+               ? FAIL(error, "%s at character %d of '%s'", found.complaint, found.position, expression)
+               : 0;
+}
+
 double shape_evaluate(const struct problem *problem, const struct shape *shape, const char *expression) {
     struct error error; // problem_parse has already refused malformed expressions
     double value;
-    return expression_evaluate(expression, problem, shape, &value, &error) ? 0 : value;
+    return shape_try_expression(expression, problem, shape, &value, &error) ? 0 : value;
 }
 
 const char *shape_unmet_condition(const struct problem *problem, const struct shape *shape) {

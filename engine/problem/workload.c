@@ -1,15 +1,13 @@
 // The shapes of one kind of device: those of problem.json, or those that a job gives in their place.
 #include "engine/problem/parse.h"
 
-#include "engine/problem/expression.h"
-
 #include <string.h>
 
 static int check_positive(const struct problem *problem, const struct shape *shape, const char *what,
                           const cJSON *source, struct fault *fault) {
     const char *expression = cJSON_IsString(source) ? source->valuestring : "";
     double value;
-    if (expression_evaluate(expression, problem, shape, &value, &fault->error))
+    if (shape_try_expression(expression, problem, shape, &value, &fault->error))
         return FAULT(fault, source ? source : problem->json, "%s: %s", what, fault->error.text);
     return value >= 1 ? 0 : FAULT(fault, source, "%s: '%s' is not positive", what, expression);
 }
@@ -18,7 +16,7 @@ static int check_formulas(const struct problem *problem, const struct shape *sha
     const struct published *published = &problem->published;
     double met;
     for (int i = 0; i < problem->condition_count; i++) {
-        if (expression_evaluate(problem->conditions[i], problem, shape, &met, &fault->error))
+        if (shape_try_expression(problem->conditions[i], problem, shape, &met, &fault->error))
             return FAULT(fault, cJSON_GetArrayItem(json_get(problem->json, "requires"), i), "requires: %s",
                          fault->error.text);
         if (met == 0)

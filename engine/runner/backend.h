@@ -11,7 +11,8 @@ struct backend {
     void (*await_order)(struct control *control, uint64_t last);
     const char *(*spin)(int64_t nanoseconds); // starts that much device work
     void (*adopt)(void *submission);
-    const char *(*settle)(void); // waits until the whole device is idle
+    // Waits until the whole device is idle. It sets `kind` only for a failure that has one of its own.
+    const char *(*settle)(enum confession *kind);
 };
 
 extern const struct backend cpu_backend, cuda_backend, hip_backend;

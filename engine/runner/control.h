@@ -30,19 +30,23 @@ enum order {
     ORDER_SOLVE,
     ORDER_TRACE, // solve under a profiler, to see who does the work; Python only. It gives a profile too
     ORDER_PROFILE,
-    // For the judge's own oracle (engine/trial/torch_oracle.h).
+    // For the judge's own oracle (engine/measure/torch_oracle.h).
     ORDER_GENERATE_WEIGHTS,
     ORDER_GENERATE_INPUTS,
     ORDER_REFERENCE,
 };
 
-enum failure {
+// What a runner may say of a failure.
+enum confession {
     FAILURE_NONE,
     FAILURE_RUNNER,
     FAILURE_EXCEPTION,
     FAILURE_BUILD,
     FAILURE_RESULT,
-    FAILURE_LIBRARY
+    FAILURE_LIBRARY,
+    FAILURE_DEVICE, // a fault on the device
+    FAILURE_MEMORY, // the device is out of it
+    FAILURE_COUNT
 };
 
 // Where a call left a result. Only a Python runner uses any but its slot.

@@ -25,7 +25,8 @@ static void adopt(void *submission) {
     (void)submission;
 }
 
-static const char *settle(void) {
+static const char *settle(enum confession *kind) {
+    (void)kind;
     return NULL;
 }
 

@@ -57,9 +57,11 @@ static const char *spin(int64_t nanoseconds) {
 }
 
 // HIP 6 forgets an error at the next call that succeeds, so it is taken before the wait.
-static const char *settle(void) {
+static const char *settle(enum confession *kind) {
     static char message[256];
     int launch = take_launch_error ? take_launch_error() : 0, status = gpu.synchronize();
+    if (status || launch == GPU_NO_MEMORY)
+        *kind = status ? FAILURE_DEVICE : FAILURE_MEMORY;
     if (status || !launch)
         return gpu_explain("a fault on the device", status);
     snprintf(message, sizeof message, "a launch or another %s call failed: %s (%s)",

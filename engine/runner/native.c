@@ -35,7 +35,7 @@ static void call(entry_point *function) {
 static void profile(void) {
     profiler_begin();
     call(solve);
-    runner_fail(FAILURE_RUNNER, runner.backend->settle(), "");
+    runner_settle();
     profiler_end();
 }
 

@@ -2,6 +2,7 @@
 // library is loaded ahead of PyTorch and serves its cudaMalloc or hipMalloc from the arena. The judge can
 // then read an output where it lies, with no copy inside the clock.
 #include "engine/device/gpu_driver.h"
+#include "engine/problem/expression.h"
 #include "engine/runner/heap.h"
 #include "engine/runner/serve.h"
 
@@ -9,6 +10,26 @@
 #include <string.h>
 
 enum { RUNTIME_SUCCESS = 0, RUNTIME_INVALID_VALUE = 1, RUNTIME_OUT_OF_MEMORY = 2 };
+
+// The shim reads these by name, so that control.h alone has their values.
+#define SHARE(name) RUNNER_EXPORT const int runner_##name = name
+SHARE(RUNNER_FD_LIBRARY);
+SHARE(CONTROL_MAX_RANK);
+SHARE(CONTROL_NAME_BYTES);
+SHARE(ORDER_START);
+SHARE(ORDER_LOAD);
+SHARE(ORDER_PREPARE);
+SHARE(ORDER_SOLVE);
+SHARE(ORDER_TRACE);
+SHARE(ORDER_PROFILE);
+SHARE(ORDER_GENERATE_WEIGHTS);
+SHARE(ORDER_GENERATE_INPUTS);
+SHARE(ORDER_REFERENCE);
+SHARE(FAILURE_EXCEPTION);
+SHARE(FAILURE_BUILD);
+SHARE(FAILURE_RESULT);
+SHARE(FAILURE_LIBRARY);
+SHARE(FAILURE_MEMORY);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct heap heap;
@@ -80,4 +101,10 @@ RUNNER_EXPORT const char *runner_call(void) {
 
 RUNNER_EXPORT void runner_tell_bounds(double widening, bool vacuous, bool inexact) {
     runner.control->bounds = (struct control_bounds){widening, vacuous, inexact};
+}
+
+// The judge has already refused a problem whose expressions are malformed.
+RUNNER_EXPORT int64_t runner_evaluate(const char *expression, const char *const *names, const int64_t *values,
+                                      int count) {
+    return (int64_t)expression_evaluate(expression, &(struct variables){names, values, count}).value;
 }

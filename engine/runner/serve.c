@@ -60,7 +60,7 @@ static const char *start(void) {
     return fault ? fault : restrict_system_calls();
 }
 
-void runner_fail(enum failure failure, const char *message, const char *detail) {
+void runner_fail(enum confession failure, const char *message, const char *detail) {
     struct control *control = runner.control;
     if (control->failure || !message)
         return;
@@ -84,9 +84,15 @@ static void answer_now(void) {
     CONTROL_WRITE(runner.control->answered, runner.turn);
 }
 
+void runner_settle(void) {
+    enum confession kind = FAILURE_RUNNER;
+    const char *fault = runner.backend->settle(&kind);
+    runner_fail(kind, fault, "");
+}
+
 void runner_answer(void) {
     if (!runner.control->failure)
-        runner_fail(FAILURE_RUNNER, runner.backend->settle(), "");
+        runner_settle();
     answer_now();
 }
 

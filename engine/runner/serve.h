@@ -22,8 +22,9 @@ RUNNER_EXPORT bool runner_open(const char *kind);
 RUNNER_EXPORT enum order runner_await(void);
 // Field `index` of struct problem, with an offset made into an address.
 RUNNER_EXPORT int64_t runner_field(int index);
-RUNNER_EXPORT void runner_fail(enum failure failure, const char *message, const char *detail);
+RUNNER_EXPORT void runner_fail(enum confession failure, const char *message, const char *detail);
 RUNNER_EXPORT void runner_add_launch(const struct control_launch *launch); // to the profile
 RUNNER_EXPORT void runner_note_profile(const char *note);                  // what it lacks, and why
-// Waits until the device is idle, and answers.
+void runner_settle(void); // waits until the device is idle, and reports any fault there
+// The same, and then it answers.
 RUNNER_EXPORT void runner_answer(void);

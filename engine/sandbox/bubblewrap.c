@@ -6,67 +6,9 @@
 
 #include <link.h>
 #include <linux/capability.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-// Whether `path` lies under the target of a mount that `option` made. Each has a source, then its target.
-static bool lies_under(const struct sandbox_plan *plan, const char *option, const char *path) {
-    char *const *words = plan->mounts.items;
-    for (size_t i = 0; i + 2 < plan->mounts.count; i++)
-        if (same(words[i], option) && path_within(path, words[i + 2]))
-            return true;
-    return false;
-}
-
-// A link to a directory stays a link, so that what is hidden under one name does not show under another.
-void sandbox_show(struct sandbox_plan *plan, const char *path) {
-    struct stat status;
-    SCOPED_FREE char *real = realpath(path, NULL);
-    if (!real || stat(real, &status) || lies_under(plan, "--ro-bind", path) ||
-        lies_under(plan, "--symlink", path))
-        return;
-    if (S_ISDIR(status.st_mode) && !same(real, path)) {
-        sandbox_show(plan, real);
-        WORDS_ADD(&plan->mounts, "--symlink", real, path);
-    } else {
-        WORDS_ADD(&plan->mounts, "--ro-bind", path, path);
-    }
-}
-
-void sandbox_show_device(struct sandbox_plan *plan, const char *path) {
-    struct stat status;
-    if (!stat(path, &status) && status.st_gid && !(status.st_mode & S_IWOTH) &&
-        plan->group_count < WARDEN_MAX_GROUPS)
-        plan->groups[plan->group_count++] = status.st_gid;
-    WORDS_ADD(&plan->mounts, "--dev-bind-try", path, path);
-}
-
-void sandbox_show_as(struct sandbox_plan *plan, const char *path, const char *inside) {
-    WORDS_ADD(&plan->mounts, "--ro-bind-try", path, inside);
-}
-
-void sandbox_show_library(struct sandbox_plan *plan, const char *path) {
-    SCOPED_FREE char *inside = format(SANDBOX_LIBRARIES "/%s", path_name(path));
-    sandbox_show_as(plan, path, inside);
-}
-
-void sandbox_hide(struct sandbox_plan *plan, const char *path) {
-    struct stat status;
-    SCOPED_FREE char *real = realpath(path, NULL);
-    if (!real || stat(real, &status) || !lies_under(plan, "--ro-bind", real))
-        return;
-    for (size_t i = 0; i < plan->hidden.count; i++)
-        if (path_within(real, plan->hidden.items[i]))
-            return;
-    words_add(&plan->hidden, real);
-    if (S_ISDIR(status.st_mode))
-        WORDS_ADD(&plan->mounts, "--tmpfs", real, "--remount-ro", real);
-    else
-        WORDS_ADD(&plan->mounts, "--ro-bind", "/dev/null", real);
-}
 
 // Root in a user namespace still owns root's files, /proc's and /dev's among them. So real root builds the
 // sandbox with its own rights instead, and the warden then gives them up.

@@ -1,7 +1,7 @@
 // The bubblewrap command line for a plan. Internal to the sandbox.
 #pragma once
 
-#include "engine/sandbox/sandbox.h"
+#include "engine/sandbox/plan.h"
 
 #define BUBBLEWRAP_DIRECTORY "/tmp"
 

@@ -3,6 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
 #include "engine/base/process.h"
+#include "engine/job/events.h"
 #include "engine/sandbox/bubblewrap.h"
 
 #include <errno.h>
@@ -16,13 +17,6 @@
 
 #define START_LIMIT (60 * SECOND)
 #define STOP_LIMIT (30 * SECOND)
-
-void sandbox_plan_free(struct sandbox_plan *plan) {
-    words_free(&plan->command);
-    words_free(&plan->environment);
-    words_free(&plan->mounts);
-    words_free(&plan->hidden);
-}
 
 static int make_host_directory(struct sandbox *sandbox, const cJSON *files, struct error *error) {
     sandbox->directory = format("%s/kernalinfs-XXXXXX", paths_temporary());
@@ -156,6 +150,17 @@ struct warden_report sandbox_wait(struct sandbox *sandbox, int64_t deadline) {
                        : (struct warden_report){WARDEN_LOST, 0};
     }
     return report;
+}
+
+int sandbox_await(struct sandbox *sandbox, int64_t deadline, struct warden_report *report,
+                  struct error *error) {
+    do {
+        if (events_keep_alive(error))
+            return -1;
+        int64_t soon = now_ns() + SECOND;
+        *report = sandbox_wait(sandbox, soon < deadline ? soon : deadline);
+    } while (report->news == WARDEN_SILENT && now_ns() < deadline);
+    return 0;
 }
 
 // The warden is bubblewrap's only child. Once the warden has been reaped, its namespace is empty.

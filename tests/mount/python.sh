@@ -160,9 +160,9 @@ test_without_pytorch_the_remedy_is_given() {
     refuses 2 "*--python: 'nowhere' is neither*" evaluate tally a.py --python nowhere
 }
 
-test_the_blame_of_a_trace() {
+test_a_trace_tells_whose_the_work_is() {
     require_torch
-    PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/blame.py"
+    PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/library_work.py"
 }
 
 run_tests "$@"

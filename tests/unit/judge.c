@@ -1,9 +1,11 @@
 #include "tests/unit/unit.h"
 
 #include "engine/device/cores.h"
+#include "engine/job/result.h"
+#include "engine/job/seed.h"
+#include "engine/measure/location.h"
+#include "engine/measure/timing.h"
 #include "engine/runner/heap.h"
-#include "engine/trial/clock.h"
-#include "engine/trial/location.h"
 
 #pragma GCC diagnostic ignored "-Wunknown-pragmas" // OpenMP's
 #include "engine/kit/tiled.h"
@@ -110,7 +112,7 @@ static double scored_us(double primed, double bracketed, double sealed) {
     const double values[] = {primed, bracketed, sealed, 12, 400, 500};
     for (size_t i = 0; i < COUNT(values); i++)
         samples_add(lists[i], values[i] * 1e3);
-    double scored = clock_scored_ns(&timing) / 1e3;
+    double scored = timing_scored_ns(&timing) / 1e3;
     times_free(&timing.kernel);
     times_free(&timing.empty);
     return scored;

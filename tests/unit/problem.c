@@ -2,7 +2,6 @@
 
 #include "engine/base/paths.h"
 #include "engine/problem/catalog.h"
-#include "engine/problem/expression.h"
 #include "engine/problem/hidden.h"
 
 static const char valid[] =
@@ -83,12 +82,12 @@ TEST(expressions_have_the_usual_precedence) {
                 {"n < 7", 0},
                 {"n <= 7", 1}};
     for (size_t i = 0; i < COUNT(good); i++) {
-        assert_int_equal(expression_evaluate(good[i].text, &problem, &shape, &value, &error), 0);
+        assert_int_equal(shape_try_expression(good[i].text, &problem, &shape, &value, &error), 0);
         assert_true(value == good[i].value);
     }
     const char *bad[] = {"", "n +", "(n", "n n", "n / (n - 7)", "n % 0", "max(n)", "1.5", "n)"};
     for (size_t i = 0; i < COUNT(bad); i++)
-        assert_int_equal(expression_evaluate(bad[i], &problem, &shape, &value, &error), -1);
+        assert_int_equal(shape_try_expression(bad[i], &problem, &shape, &value, &error), -1);
 }
 
 static void check_hidden_shapes(const struct problem *problem, const struct workload *workload,

@@ -1,10 +1,8 @@
 // Holds each problem's reference, as the judge builds it for $DEVICE, to its formula in tests/formulas.
 #include "tests/unit/unit.h"
 
-#include "engine/job/job.h"
-#include "engine/problem/catalog.h"
-#include "engine/trial/oracle.h"
-#include "engine/trial/round.h"
+#include "engine/base/random.h"
+#include "engine/judge/attempt.h"
 #include "tests/formulas/formulas.h"
 
 #include <stdlib.h>
@@ -29,10 +27,13 @@ static const struct subject {
     {"mla-decode", mla_decode, 2, 1, 6, 3},
 };
 
-static struct host host;
+static struct target target;
+static struct hardware hardware;
+static struct job job;
 static struct catalog catalog;
 static struct error error;
-static struct trial trial;
+static struct attempt attempt;
+static struct rig *const rig = &attempt.rig;
 // The host's copy of each tensor, fetched a page at a time as it is read.
 static struct {
     uint8_t *bytes;
@@ -42,33 +43,27 @@ static struct {
 #define REQUIRE(call)                                                                                        \
     do {                                                                                                     \
         if (call)                                                                                            \
-            fail_msg("%s %s", error.text, trial.reason.text);                                                \
+            fail_msg("%s %s", error.text, attempt.findings.failure.reason.text);                             \
     } while (0)
 
-static void open_trial(const struct catalog_entry *entry) {
-    trial = (struct trial){.host = &host, .submission.library_fd = -1};
-    REQUIRE(problem_parse(&trial.problem, entry->json.data, &error));
-    REQUIRE(compile_start_operations(&trial.operations, &host, &error) ||
-            compile_start_problem(&trial.reference, &host, &trial.problem, entry->code.data, &error));
-    REQUIRE(compile_finish_trusted(&trial.operations, &host, &error) ||
-            compile_finish_trusted(&trial.reference, &host, &error));
-    REQUIRE(host_occupy(&host, trial.operations.library_fd, &error) || oracle_open(&trial));
-    const struct workload *workload = problem_workload(&trial.problem, host.kind->gpu);
-    memcpy(trial.shapes, workload->shapes, sizeof workload->shapes);
-    trial.scored_count = workload->shape_count;
-    trial.shape_count = trial.scored_count +
-                        hidden_shapes(&trial.problem, workload, 1, false, trial.shapes + trial.scored_count);
-    REQUIRE(arena_open(&trial.arena, &host, &trial.problem, trial.shapes, trial.shape_count, false, &error));
+static void open_problem(const struct catalog_entry *entry) {
+    job = (struct job){
+        .settings = *target.settings, .problem_code = entry->code.data, .repeats = true, .seed.key = 1};
+    REQUIRE(problem_parse(&job.problem, entry->json.data, &error) ||
+            attempt_plan(&attempt, &hardware, &job, NULL, PURPOSE_VERDICT) ||
+            build_problem_only(&attempt.build));
+    REQUIRE(measure_open_arena(rig) || oracle_open(&rig->oracle, &rig->arena, rig->plan,
+                                                   &attempt.build.artifact, &attempt.findings.failure));
 }
 
 double at(int tensor, int64_t index) {
-    const struct slot *slot = &trial.arena.slots[tensor];
-    const struct dtype *dtype = trial.problem.tensors[tensor].dtype;
+    const struct slot *slot = &rig->arena.slots[tensor];
+    const struct dtype *dtype = job.problem.tensors[tensor].dtype;
     size_t offset = (size_t)index * dtype->size, first = offset / PAGE * PAGE;
     REQUIRE(offset >= slot->bytes);
     if (!copies[tensor].fetched[offset / PAGE])
-        REQUIRE(host.kind->transfer(copies[tensor].bytes + first, (char *)slot->original + first,
-                                    slot->bytes - first < PAGE ? slot->bytes - first : PAGE, &error));
+        REQUIRE(target.kind->transfer(copies[tensor].bytes + first, (char *)slot->original + first,
+                                      slot->bytes - first < PAGE ? slot->bytes - first : PAGE, &error));
     copies[tensor].fetched[offset / PAGE] = true;
     const uint8_t *bytes = copies[tensor].bytes + offset;
     union {
@@ -96,61 +91,64 @@ static void check_row(const struct subject *subject, int tensor, int64_t row, in
                                        : sample == 1 ? width - 1
                                                      : random_below(random, width));
         struct element element;
-        REQUIRE(oracle_element(&trial, tensor, (uint64_t)index, &element));
-        struct truth truth =
-            subject->truth_of((struct question){trial.shape->dims, tensor, index, !sample, element.wanted});
+        REQUIRE(oracle_element(&rig->oracle, tensor, (uint64_t)index, &element));
+        struct truth truth = subject->truth_of(
+            (struct question){rig->arena.shape->dims, tensor, index, !sample, element.wanted});
         double allowed = truth.scale == EXACT
                              ? 0
-                             : trial.problem.tensors[tensor].rms / 20 * fmax(fabs(truth.value), truth.scale);
+                             : job.problem.tensors[tensor].rms / 20 * fmax(fabs(truth.value), truth.scale);
         if (!((element.wanted == truth.value || fabs(element.wanted - truth.value) <= allowed) &&
               fabs(element.scale - truth.scale) <= 1e-2 * fabs(truth.scale)))
             fail_msg("%s, element %lld: %g at scale %g, but fp64 gives %g at scale %g",
-                     trial.problem.tensors[tensor].name, (long long)index, element.wanted, element.scale,
+                     job.problem.tensors[tensor].name, (long long)index, element.wanted, element.scale,
                      truth.value, truth.scale);
     }
 }
 
 static void check_result(const struct subject *subject, int tensor, struct random *random) {
-    struct kit_tensor sized = shape_tensor(&trial.problem, trial.shape, tensor);
+    struct kit_tensor sized = shape_tensor(&job.problem, rig->arena.shape, tensor);
     int64_t width = sized.shape[sized.rank - 1],
-            rows = (int64_t)shape_elements(&trial.problem, trial.shape, tensor) / width;
-    for (int i = 0; i < (host.kind->gpu ? subject->gpu_rows : subject->rows); i++)
+            rows = (int64_t)shape_elements(&job.problem, rig->arena.shape, tensor) / width;
+    for (int i = 0; i < (target.kind->gpu ? subject->gpu_rows : subject->rows); i++)
         check_row(subject, tensor,
                   i == 0   ? rows - 1
                   : i == 2 ? 0
                            : random_below(random, rows),
                   width, random);
-    if (trial.problem.tensors[tensor].role == ROLE_STATE)
+    if (job.problem.tensors[tensor].role == ROLE_STATE)
         check_row(subject, tensor,
-                  rows - sized.shape[sized.rank - 2] + trial.shape->dims[subject->updated_dim], width,
+                  rows - sized.shape[sized.rank - 2] + rig->arena.shape->dims[subject->updated_dim], width,
                   random);
 }
 
 static void check_round(const struct subject *subject, struct recipe recipe) {
     struct random random = {.key = recipe.key};
     struct evidence evidence;
-    REQUIRE(oracle_generate(&trial, true, recipe, NO_REGION) ||
-            oracle_generate(&trial, false, recipe, NO_REGION) || oracle_examine(&trial, false, &evidence));
-    for (int i = 0; i < trial.problem.tensor_count; i++) {
-        copies[i].bytes = reallocate(copies[i].bytes, trial.arena.slots[i].bytes, 1);
+    REQUIRE(oracle_generate(&rig->oracle, true, recipe, NO_REGION) ||
+            oracle_generate(&rig->oracle, false, recipe, NO_REGION) ||
+            oracle_examine(&rig->oracle, false, &evidence));
+    for (int i = 0; i < job.problem.tensor_count; i++) {
+        copies[i].bytes = reallocate(copies[i].bytes, rig->arena.slots[i].bytes, 1);
         free(copies[i].fetched);
-        copies[i].fetched = allocate(trial.arena.slots[i].bytes / PAGE + 1);
+        copies[i].fetched = allocate(rig->arena.slots[i].bytes / PAGE + 1);
     }
-    for (int i = 0; i < trial.problem.tensor_count; i++)
-        if (tensor_is_result(&trial.problem.tensors[i]))
+    for (int i = 0; i < job.problem.tensor_count; i++)
+        if (tensor_is_result(&job.problem.tensors[i]))
             check_result(subject, i, &random);
 }
 
 // Every case at the first shape, then the cases in turn at each other scored and hidden shape.
 static void matches_fp64(void **state) {
     const struct subject *subject = *state;
-    open_trial(catalog_find(&catalog, subject->name, &error));
-    int cases = trial.problem.stress_count + 1;
-    for (int i = 0; i < cases + trial.shape_count - 1; i += host.kind->gpu ? subject->gpu_round_step : 1) {
-        round_set_shape(&trial, i < cases ? 0 : i - cases + 1);
+    open_problem(catalog_find(&catalog, subject->name, &error));
+    int cases = job.problem.stress_count + 1;
+    for (int i = 0; i < cases + attempt.plan.shape_count - 1;
+         i += target.kind->gpu ? subject->gpu_round_step : 1) {
+        round_set_shape(rig, i < cases ? 0 : i - cases + 1);
         check_round(subject, (struct recipe){.key = (uint64_t)i, .stress = i % cases});
     }
-    trial_free(&trial);
+    attempt_free(&attempt);
+    problem_free(&job.problem);
 }
 
 TEST(every_problem_has_a_formula) {
@@ -165,13 +163,14 @@ int main(void) {
     struct settings settings;
     settings_default(&settings);
     COPY_STRING(settings.device, getenv("DEVICE") ? getenv("DEVICE") : "cpu");
-    SCOPED_JSON cJSON *job = job_for_checkup(&settings, false);
-    if (host_open(&host, job, &error) || catalog_load(&catalog, &(struct words){0}, &error)) {
+    if (target_open(&target, &settings, &error) || hardware_open(&hardware, &target, NULL, &error) ||
+        catalog_load(&catalog, &(struct words){0}, &error)) {
         print_error("%s\n", error.text);
         return 1;
     }
     int failures = cmocka_run_group_tests_name("references", tests, NULL, NULL);
     catalog_free(&catalog);
-    host_close(&host);
+    hardware_close(&hardware);
+    target_close(&target);
     return failures;
 }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from kernalinfs_shim import calls, modules
-from kernalinfs_shim.link import EXCEPTION, GENERATE_INPUTS, GENERATE_WEIGHTS, REFERENCE, START, Link
+from kernalinfs_shim.link import Link
 from kernalinfs_shim.problem import Problem, Tensor
 
 from . import cases, runs
@@ -32,7 +32,7 @@ class Oracle:
 
     def start(self) -> None:
         self.job = self.link.read_job()
-        self.problem = Problem(self.job, self.device)
+        self.problem = Problem(self.link, self.job, self.device)
         self.described = self.job["problem"]
         self.program = Program(self.job["source"])
         torch.zeros(1, device=self.device)  # PyTorch must have started before it wraps an address
@@ -41,14 +41,15 @@ class Oracle:
     def buffer(self, tensor: Tensor, part: str) -> torch.Tensor:
         dtype = tensor.dtype if part == "original" else torch.float32
         address = self.link.field(4) + self.job["offsets"][tensor.name][part]
-        return self.problem.wrap(address, dtype, tensor.shape(self.job["shapes"][self.shape]))
+        return self.problem.wrap(address, dtype, tensor.shape(self.dims))
 
     def read_order(self) -> tuple[int, int, int]:
         """The fields are the shape's index, the recipe's key, stress and planted, and where the memory starts."""
         shape, key, stress, planted = map(self.link.field, range(4))
         if shape != self.shape:
             self.shape, self.kinds = shape, {}
-            self.call = self.job["shapes"][shape]["derived"]
+            self.dims = dict(self.job["shapes"][shape])
+            self.call = self.dims.pop("derived")
             self.instance = Instance(self.program, self.call["sizes"], self.device)
             self.model = self.instance.model().train(self.problem.derived["training"])
             self.tensors = {tensor.name: self.buffer(tensor, "original") for tensor in self.problem.arguments}
@@ -100,11 +101,10 @@ class Oracle:
 
 def serve(link: Link, kind: str) -> None:
     oracle = Oracle(link, torch.device("cpu") if kind == "cpu" else torch.device("cuda", 0))
-    orders = {START: oracle.start, REFERENCE: oracle.reference}
-    orders |= {GENERATE_WEIGHTS: oracle.generate_weights, GENERATE_INPUTS: oracle.generate_inputs}
+    orders = link.by_order(oracle.start, oracle.generate_weights, oracle.generate_inputs, oracle.reference)
     while True:
         try:
             orders[link.library.runner_await()]()
         except BaseException as error:
-            link.fail(EXCEPTION, explain(error))
+            link.fail("EXCEPTION", explain(error))
         link.library.runner_answer()

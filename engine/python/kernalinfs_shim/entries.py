@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from . import calls, modules
-from .link import BUILD, Fault
+from .link import Fault
 from .problem import Problem
 
 CONSTRUCTION_SEED = 42  # a tensor that is in no state dict is then the same in the kernel's model as in the reference
@@ -121,7 +121,7 @@ def find(problem: Problem, reference: ModuleType, module: ModuleType) -> Entry:
             return functools.partial(enter, problem, getattr(module, name))
     if is_own(module, reference, "solve"):
         return functools.partial(enter_solve, module)
-    raise Fault(BUILD, "the file defines none of Model, ModelNew, custom_kernel(data) and solve(p)")
+    raise Fault("BUILD", "the file defines none of Model, ModelNew, custom_kernel(data) and solve(p)")
 
 
 def mark_changed(problem: Problem, p: SimpleNamespace) -> None:

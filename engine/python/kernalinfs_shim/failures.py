@@ -3,8 +3,10 @@
 import os
 import traceback
 
+import torch
+
 from . import modules
-from .link import BUILD, EXCEPTION, Fault, Link
+from .link import Fault, Link
 
 DETAIL_CHARACTERS = 3800  # from each end of a long traceback
 COMPILERS = ("CompilationError", "PTXASError", "OutOfResources")
@@ -13,6 +15,12 @@ COMPILERS = ("CompilationError", "PTXASError", "OutOfResources")
 def is_build_failure(error: BaseException) -> bool:
     names = [kind.__name__ for kind in type(error).__mro__]
     return any(name in COMPILERS for name in names) or str(error).startswith("Error building extension")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only PyTorch's allocator has a class for it. Triton and cuBLAS quote the driver."""
+    said = str(error) if isinstance(error, RuntimeError) else ""
+    return isinstance(error, torch.cuda.OutOfMemoryError) or "out of memory" in said or "ALLOC_FAILED" in said
 
 
 def headline(error: BaseException) -> str:
@@ -35,4 +43,6 @@ def report(link: Link, error: BaseException) -> None:
     if len(detail) > 2 * DETAIL_CHARACTERS:
         detail = f"{detail[:DETAIL_CHARACTERS]}\n[...]\n{detail[-DETAIL_CHARACTERS:]}"
     message = "".join(places[-1:]).removeprefix(own) + headline(error)
-    link.fail(BUILD if is_build_failure(error) else EXCEPTION, message, detail)
+    link.fail(
+        "BUILD" if is_build_failure(error) else "MEMORY" if is_out_of_memory(error) else "EXCEPTION", message, detail
+    )

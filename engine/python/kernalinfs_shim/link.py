@@ -1,23 +1,17 @@
-"""The shim's end of the control page, through kernalinfs-runner.so. engine/runner/control.h has the numbers."""
+"""The shim's end of the control page, through kernalinfs-runner.so."""
 
 import ctypes
 import json
 import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
-
-JOB_FD = 7
-MAX_RANK = 6
-NAME_BYTES = 200
-START, EMPTY, LIE, LOAD, PREPARE, SOLVE, TRACE, PROFILE, GENERATE_WEIGHTS, GENERATE_INPUTS, REFERENCE = range(11)
-EXCEPTION, BUILD, RESULT, LIBRARY = range(2, 6)
 
 
 class Fault(Exception):
-    """A failure that needs no traceback."""
+    """A failure that needs no traceback. `failure` is a name of enum confession, less its prefix."""
 
-    def __init__(self, failure: int, message: str) -> None:
+    def __init__(self, failure: str, message: str) -> None:
         super().__init__(message)
         self.failure = failure
 
@@ -27,14 +21,30 @@ class Link:
         self.library = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
         self.library.runner_open.restype = self.library.runner_place.restype = ctypes.c_bool
         self.library.runner_call.restype = ctypes.c_char_p
-        self.library.runner_field.restype = ctypes.c_int64
+        self.library.runner_evaluate.restype = self.library.runner_field.restype = ctypes.c_int64
         self.library.runner_place.argtypes = [ctypes.c_int] + [ctypes.c_size_t] * 3 + [ctypes.c_void_p]
         if not self.library.runner_open(kind.encode()):
             raise SystemExit("only the judge starts this program")
+        self.strides = ctypes.c_int64 * self.constant("CONTROL_MAX_RANK")
+
+    def constant(self, name: str) -> int:
+        """One of engine/runner/control.h's, which the library exports."""
+        return ctypes.c_int.in_dll(self.library, f"runner_{name}").value
+
+    def by_order(self, *methods: Callable[[], None]) -> dict[int, Callable[[], None]]:
+        """Each method carries out the order of its own name."""
+        return {self.constant(f"ORDER_{method.__name__.upper()}"): method for method in methods}
+
+    def evaluate(self, expression: str, dims: dict[str, int]) -> int:
+        """An expression of problem.json, by the judge's own arithmetic."""
+        names = (ctypes.c_char_p * len(dims))(*(name.encode() for name in dims))
+        values = (ctypes.c_int64 * len(dims))(*dims.values())
+        return int(self.library.runner_evaluate(expression.encode(), names, values, len(dims)))
 
     def read_job(self) -> dict[str, Any]:
         """It is there from the first order on. Its files are bytes, in no one encoding."""
-        job: dict[str, Any] = json.loads(os.fsdecode(os.pread(JOB_FD, os.fstat(JOB_FD).st_size, 0)))
+        fd = self.constant("RUNNER_FD_LIBRARY")
+        job: dict[str, Any] = json.loads(os.fsdecode(os.pread(fd, os.fstat(fd).st_size, 0)))
         return job
 
     def read_call(self) -> dict[str, Any]:
@@ -47,14 +57,16 @@ class Link:
 
     def add_launch(self, name: str, figures: Sequence[int]) -> None:
         """The figures are those of struct control_launch, in its order."""
-        label = name.encode(errors="replace")[: NAME_BYTES - 1]
-        self.library.runner_add_launch(struct.pack(f"11q{2 * NAME_BYTES}s", *figures, label))
+        room = self.constant("CONTROL_NAME_BYTES")
+        label = name.encode(errors="replace")[: room - 1]
+        self.library.runner_add_launch(struct.pack(f"11q{2 * room}s", *figures, label))
 
     def field(self, index: int) -> int:
         return int(self.library.runner_field(index))
 
     def place(self, tensor: int, address: int, span: int, size: int, strides: Sequence[int]) -> bool:
-        return bool(self.library.runner_place(tensor, address, span, size, (ctypes.c_int64 * MAX_RANK)(*strides)))
+        return bool(self.library.runner_place(tensor, address, span, size, self.strides(*strides)))
 
-    def fail(self, failure: int, message: str, detail: str = "") -> None:
-        self.library.runner_fail(failure, message.encode(errors="replace"), detail.encode(errors="replace"))
+    def fail(self, failure: str, message: str, detail: str = "") -> None:
+        kind = self.constant(f"FAILURE_{failure}")
+        self.library.runner_fail(kind, message.encode(errors="replace"), detail.encode(errors="replace"))

@@ -18,7 +18,7 @@ from typing import Any, NoReturn, TypedDict, TypeVar
 import torch
 
 from . import source
-from .problem import Dims, Problem, Tensor, evaluate
+from .problem import Dims, Problem, Tensor
 
 PACKAGE = "baseline"
 WITHHELD = ("ref_kernel", "check_implementation")
@@ -81,7 +81,7 @@ class Reference:
         if tensor.dtype.is_floating_point:
             return torch.randn(shape, dtype=torch.bfloat16).mul_(0.1).to(tensor.dtype)
         ends = self.problem.python.get("decoys", {}).get(tensor.name, ["0", "0"])
-        first, last = (evaluate(end, dims) for end in ends)
+        first, last = (self.problem.evaluate(end, dims) for end in ends)
         return torch.linspace(first, last, shape.numel(), dtype=torch.float64).round().to(tensor.dtype).view(shape)
 
     def decoys(self, **given: int) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -25,10 +26,6 @@ DTYPES = {
 Dims = dict[str, int]
 
 
-def evaluate(expression: str, dims: Dims) -> int:
-    return int(eval(expression.replace("/", "//"), {"max": max}, dims))
-
-
 @dataclass
 class Tensor:
     index: int
@@ -36,13 +33,15 @@ class Tensor:
     role: str
     dtype: torch.dtype
     expressions: list[str]
+    evaluate: Callable[[str, Dims], int]
 
     def shape(self, dims: Dims) -> torch.Size:
-        return torch.Size(evaluate(expression, dims) for expression in self.expressions)
+        return torch.Size(self.evaluate(expression, dims) for expression in self.expressions)
 
 
 class Problem:
-    def __init__(self, job: dict[str, Any], device: torch.device) -> None:
+    def __init__(self, link: Link, job: dict[str, Any], device: torch.device) -> None:
+        self.evaluate = link.evaluate
         described = job["problem"]
         self.device = device
         self.shapes: list[Dims] = job["shapes"]
@@ -52,7 +51,7 @@ class Problem:
         self.derived: dict[str, Any] = described.get("derived", {})
         self.call: dict[str, Any] = {}  # of the current shape, if it is derived
         self.tensors = [
-            Tensor(index, name, tensor["role"], DTYPES[tensor["dtype"]], tensor["shape"])
+            Tensor(index, name, tensor["role"], DTYPES[tensor["dtype"]], tensor["shape"], link.evaluate)
             for index, (name, tensor) in enumerate(described["tensors"].items())
         ]
         self.weights = self.with_roles("weight")
@@ -68,12 +67,12 @@ class Problem:
 
     def extra_state(self, dims: Dims) -> dict[str, torch.Tensor]:
         return {
-            name: torch.zeros([evaluate(expression, dims) for expression in shape])
+            name: torch.zeros([self.evaluate(expression, dims) for expression in shape])
             for name, shape in self.python.get("extra_state", {}).items()
         }
 
     def count_flops(self, p: SimpleNamespace) -> int:
-        return int(self.call["flops"]) if self.derived else evaluate(self.flops, self.dims_of(p))
+        return int(self.call["flops"]) if self.derived else self.evaluate(self.flops, self.dims_of(p))
 
     def dims_of(self, p: SimpleNamespace) -> Dims:
         return {name: getattr(p, name) for name in self.dim_names}

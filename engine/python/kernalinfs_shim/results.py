@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from .calls import tensors_in
-from .link import RESULT, Fault, Link
+from .link import Fault, Link
 from .problem import Problem, Tensor
 
 
@@ -33,9 +33,9 @@ class Result:
     def copy(self, got: object) -> None:
         name = self.tensor.name
         if not isinstance(got, torch.Tensor):
-            raise Fault(RESULT, f"returned {type(got).__name__} as {name}, not a tensor")
+            raise Fault("RESULT", f"returned {type(got).__name__} as {name}, not a tensor")
         if (got.shape or (1,)) != self.slot.shape:
-            raise Fault(RESULT, f"returned {name} with the shape {list(got.shape)}, not {list(self.slot.shape)}")
+            raise Fault("RESULT", f"returned {name} with the shape {list(got.shape)}, not {list(self.slot.shape)}")
         self.slot.copy_(got.detach())
         self.link.library.runner_place_copied(self.tensor.index)
         self.told = None
@@ -53,6 +53,6 @@ class Results:
             values = tensors_in(returned) or (values if self.least else ())
         if len(values) not in (self.least, len(self.all)):
             names = ", ".join(result.tensor.name for result in self.all)
-            raise Fault(RESULT, f"returned {len(values)} of the {len(self.all)} results ({names})")
+            raise Fault("RESULT", f"returned {len(values)} of the {len(self.all)} results ({names})")
         for result, value in zip(self.all, values, strict=False):
             result.hand_over(value)

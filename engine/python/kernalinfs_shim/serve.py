@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import torch
 
-from . import blame, entries, failures, launches, lean, modules, trace
-from .link import LIBRARY, LOAD, PREPARE, PROFILE, SOLVE, START, TRACE, Fault, Link
+from . import entries, failures, launches, lean, library_work, modules, trace
+from .link import Fault, Link
 from .problem import Problem
 from .results import Results
 
@@ -29,7 +29,7 @@ class Runner:
 
     def start(self) -> None:
         self.job = self.link.read_job()
-        self.problem = Problem(self.job, torch.device("cuda", 0) if self.gpu else torch.device("cpu"))
+        self.problem = Problem(self.link, self.job, torch.device("cuda", 0) if self.gpu else torch.device("cpu"))
         torch.zeros(1, device=self.problem.device)
         self.reference = modules.install(self.problem, self.job["binding"])
         gc.freeze()
@@ -67,9 +67,9 @@ class Runner:
     def trace(self) -> None:
         session = trace.watch(self.solve, self.gpu)
         operators, kernels = trace.work_of(session)
-        finding = blame.finding(operators, kernels, self.problem.count_flops(self.p))
+        finding = library_work.finding(operators, kernels, self.problem.count_flops(self.p))
         if finding:
-            raise Fault(LIBRARY, finding)
+            raise Fault("LIBRARY", finding)
         if kernels or not self.gpu:
             self.link.library.runner_count_trace()
         launches.report(self.link, session, self.gpu)
@@ -97,8 +97,7 @@ def serve(link: Link, kind: str) -> None:
     if kind != "cpu":
         warm_triton()
     runner = Runner(link, kind)
-    orders = {START: runner.start, LOAD: runner.load, PREPARE: runner.prepare, SOLVE: runner.solve}
-    orders |= {TRACE: runner.trace, PROFILE: runner.profile}
+    orders = link.by_order(runner.start, runner.load, runner.prepare, runner.solve, runner.trace, runner.profile)
     await_order, answer = link.library.runner_await, link.library.runner_answer
     while True:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.autograd import DeviceType, profiler
 
-from .blame import Kernel, Operator
+from .library_work import Kernel, Operator
 
 PREFIX = "aten::"
 

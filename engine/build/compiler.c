@@ -1,0 +1,115 @@
+#include "engine/build/compiler.h"
+
+#include "engine/base/file.h"
+#include "engine/build/resources.h"
+#include "engine/device/cores.h"
+#include "engine/job/events.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define LIBRARY "kernalinfs-built.so"
+
+// The compiler sees one file under a fixed name, so no user's name meets a shell or an option parser.
+char *compiler_unit_name(const struct target *target) {
+    return format("kernalinfs-unit%s", target->kind->suffixes[0]);
+}
+
+int compiler_plan_library(struct compiler *compiler, const struct target *target, const struct words *flags,
+                          struct sandbox_plan *plan, struct error *error) {
+    compiler->product_fd = file_in_memory("", 0);
+    if (compiler->product_fd < 0)
+        return FAIL(error, "cannot hold a library in memory: %s", strerror(-compiler->product_fd));
+    plan->kept = LIBRARY;
+    plan->kept_fd = compiler->product_fd;
+    words_extend(&plan->command, &target->toolchain.compile);
+    words_extend(&plan->command, flags);
+    WORDS_ADD(&plan->command, "-o", LIBRARY);
+    words_take(&plan->command, compiler_unit_name(target));
+    words_extend(&plan->command, &target->toolchain.link);
+    return 0;
+}
+
+// The compiler inherits the cores that this thread has at that moment.
+int compiler_start(struct compiler *compiler, const struct target *target, const struct sandbox_plan *plan,
+                   double limit_s, struct error *error) {
+    cpu_set_t own, theirs;
+    bool known = target->kind->gpu && !sched_getaffinity(0, sizeof own, &own);
+    theirs = known ? own : (cpu_set_t){0};
+    bool narrowed = known && cores_for_builds(&theirs) && !sched_setaffinity(0, sizeof theirs, &theirs);
+    compiler->report.news = WARDEN_SILENT;
+    compiler->deadline = now_ns() + (int64_t)(limit_s * SECOND);
+    int status = sandbox_start(&compiler->sandbox, plan, error);
+    if (narrowed)
+        sched_setaffinity(0, sizeof own, &own);
+    return status;
+}
+
+bool compiler_runs(const struct compiler *compiler) {
+    return compiler->sandbox.pid && compiler->report.news == WARDEN_SILENT;
+}
+
+bool compiler_await(struct compiler *compiler, int64_t patience) {
+    if (compiler_runs(compiler))
+        compiler->report = sandbox_wait(&compiler->sandbox, now_ns() + patience);
+    return !compiler_runs(compiler) || now_ns() >= compiler->deadline;
+}
+
+int compiler_finish(struct compiler *compiler, struct error *error) {
+    int status = compiler_runs(compiler)
+                     ? sandbox_await(&compiler->sandbox, compiler->deadline, &compiler->report, error)
+                     : 0;
+    sandbox_stop(&compiler->sandbox);
+    file_seal(compiler->product_fd); // the runner gets it too
+    return status;
+}
+
+bool compiler_succeeded(const struct compiler *compiler) {
+    return compiler->report.news == WARDEN_EXITED && compiler->report.value == 0;
+}
+
+bool compiler_was_killed(const struct compiler *compiler) {
+    const char *said = text_string(&compiler->sandbox.output);
+    struct warden_report report = compiler->report;
+    return (report.news == WARDEN_KILLED && report.value == SIGKILL) ||
+           (report.news == WARDEN_EXITED && (strstr(said, "Killed") || strstr(said, "signal 9")));
+}
+
+// Lines that quote the source are indented; the compilers' own are not.
+enum compiler_error compiler_first_error(const struct compiler *compiler, struct text *out) {
+    static const char *const marks[] = {"error: ", "Error: ", "error   :", "fatal   :", "error #"};
+    SCOPED_FREE char *copy = format("%s", text_string(&compiler->sandbox.output));
+    char *rest = copy;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *undefined = strstr(line, "undefined reference");
+        enum compiler_error error = strstr(line, "required symbol") ? COMPILER_NO_ENTRY_POINT
+                                    : undefined                     ? COMPILER_UNDEFINED_REFERENCE
+                                                                    : COMPILER_NO_ERROR;
+        for (size_t i = 0; !error && i < COUNT(marks); i++)
+            error = strstr(line, marks[i]) ? COMPILER_ERROR : COMPILER_NO_ERROR;
+        if (error && line[0] != ' ') {
+            text_printf(out, "%.400s", undefined ? undefined : line);
+            return error;
+        }
+    }
+    return COMPILER_NO_ERROR;
+}
+
+cJSON *compiler_log_output(const struct compiler *compiler) {
+    struct sandbox rest = {0};
+    SCOPED_TEXT quoted = {0};
+    cJSON *kernels = cJSON_CreateArray();
+    size_t printed = compiler->sandbox.output_size;
+    resources_parse(text_string(&compiler->sandbox.output), kernels, &rest.output);
+    rest.output_size = rest.output.size + (printed > SANDBOX_KEPT_OUTPUT ? printed - SANDBOX_KEPT_OUTPUT : 0);
+    sandbox_quote_output(&rest, "the compiler said", "compiler| ", &quoted);
+    if (quoted.size)
+        events_log("%s", quoted.data);
+    text_free(&rest.output);
+    return kernels;
+}
+
+void compiler_free(struct compiler *compiler) {
+    sandbox_free(&compiler->sandbox);
+    close_scoped(&compiler->product_fd);
+}

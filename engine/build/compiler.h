@@ -1,0 +1,39 @@
+// One run of a compiler in a sandbox, which leaves one file in memory. Several can run at once. This module
+// starts it, waits for it and reads its output; what is compiled, and whose fault an error is, are the
+// caller's.
+#pragma once
+
+#include "engine/device/target.h"
+
+struct compiler {
+    struct sandbox sandbox;
+    int product_fd;
+    int64_t deadline;
+    struct warden_report report; // WARDEN_SILENT while it runs, or if it ran out of time
+};
+
+char *compiler_unit_name(const struct target *target); // the one file that the toolchain is given
+// Makes `plan` build that file into a shared library. `flags` go between the toolchain's own and the names.
+int compiler_plan_library(struct compiler *compiler, const struct target *target, const struct words *flags,
+                          struct sandbox_plan *plan, struct error *error);
+int compiler_start(struct compiler *compiler, const struct target *target, const struct sandbox_plan *plan,
+                   double limit_s, struct error *error);
+bool compiler_runs(const struct compiler *compiler); // as far as has been seen
+// Waits for `patience` nanoseconds at most. Returns true once compiler_finish would not wait.
+bool compiler_await(struct compiler *compiler, int64_t patience);
+// Waits for its end, and seals the product. It fails only if the judge is told to stop.
+int compiler_finish(struct compiler *compiler, struct error *error);
+bool compiler_succeeded(const struct compiler *compiler);
+bool compiler_was_killed(const struct compiler *compiler); // by SIGKILL, or a program that it ran was
+
+enum compiler_error {
+    COMPILER_NO_ERROR,
+    COMPILER_ERROR,
+    COMPILER_UNDEFINED_REFERENCE,
+    COMPILER_NO_ENTRY_POINT
+};
+// Adds the first error in the compiler's output to `out`.
+enum compiler_error compiler_first_error(const struct compiler *compiler, struct text *out);
+// Logs that output. What it says of each kernel is returned instead, as resources_parse gives it.
+cJSON *compiler_log_output(const struct compiler *compiler);
+void compiler_free(struct compiler *compiler);

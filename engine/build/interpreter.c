@@ -1,0 +1,92 @@
+#include "engine/build/interpreter.h"
+
+#include "engine/base/paths.h"
+#include "engine/base/process.h"
+#include "engine/build/toolbox.h"
+#include "engine/device/hip_driver.h"
+
+#include <string.h>
+
+#define SHIM "/shim"
+#define OR_CHOOSE ", or name another with --python"
+
+cJSON *interpreter_find(const struct target *target, struct error *error) {
+    const char *chosen = target->settings->python;
+    SCOPED_FREE char *program = chosen[0] ? format("%s", chosen) : paths_search("python3");
+    SCOPED_FREE char *probe = paths_data("engine/python/probe.py");
+    SCOPED_TEXT said = {0};
+    int status = program ? process_run((char *[]){program, probe, NULL}, &said) : 0;
+    const char *line = strstr(text_string(&said), "{\"executable\"");
+    cJSON *python = line ? cJSON_Parse(line) : NULL;
+    const char *executable = json_string(python, "executable");
+    if (!program)
+        error_format(error, "python3 is not on the PATH: install it and PyTorch" OR_CHOOSE);
+    else if (executable[0] != '/')
+        error_format(error, "'%s' does not run as Python 3.10 or later (%.200s): mend it" OR_CHOOSE, program,
+                     status < 0 ? strerror(-status) : text_string(&said));
+    else if (!json_string(python, "torch")[0])
+        error_format(error, "%s has no PyTorch: run `%s -m pip install torch`" OR_CHOOSE, executable,
+                     executable);
+    else if (target->kind->gpu && !json_true(python, target->kind->name))
+        error_format(error, "the PyTorch of %s was built without %s: install one that has it" OR_CHOOSE,
+                     executable, target->kind->name);
+    else
+        return python;
+    cJSON_Delete(python);
+    return NULL;
+}
+
+static void show_interpreter(const struct target *target, const cJSON *python, struct sandbox_plan *plan) {
+    SCOPED_WORDS prefixes = {0};
+    SCOPED_WORDS paths = {0};
+    json_strings(python, "prefixes", &prefixes);
+    toolbox_show_tools(target, &prefixes, plan);
+    json_strings(python, "path", &paths);
+    json_strings(python, "links", &paths);
+    json_strings(python, "programs", &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        sandbox_show(plan, paths.items[i]);
+    toolbox_hide_secrets(target, plan);
+}
+
+void interpreter_plan(const struct target *target, const cJSON *python, const char *script,
+                      struct sandbox_plan *plan) {
+    SCOPED_FREE char *shim = paths_data("engine/python");
+    SCOPED_WORDS programs = {0};
+    SCOPED_WORDS path = {0};
+    SCOPED_TEXT joined = {0};
+    show_interpreter(target, python, plan);
+    sandbox_show_as(plan, shim, SHIM);
+    plan->semaphores = true;
+
+    json_strings(python, "programs", &programs);
+    toolbox_set_path(target, &programs, plan);
+    json_strings(python, "path", &path);
+    words_join(&path, ":", &joined);
+    words_take(&plan->environment, format("PYTHONPATH=%s", text_string(&joined)));
+    WORDS_ADD(&plan->environment, "PYTHONNOUSERSITE=1", "PYTHONUNBUFFERED=1", "PYTHONUTF8=1",
+              "PYTHONDONTWRITEBYTECODE=1", "USER=kernel");
+    if (target->toolchain.root)
+        words_take(&plan->environment, format("%s=%s", target->kind == &hip_kind ? "ROCM_PATH" : "CUDA_HOME",
+                                              target->toolchain.root));
+    // With two copies of the runtime in one process, the runner would not wait for PyTorch's work.
+    if (json_string(python, "hip_library")[0])
+        words_take(&plan->environment,
+                   format(HIP_LIBRARY_VARIABLE "=%s", json_string(python, "hip_library")));
+    if (plan->isolated)
+        words_add(&plan->environment, "TRITON_LIBCUDA_PATH=" SANDBOX_LIBRARIES);
+    // No process outlives a call on the CPU, so there can be no pool of compilers.
+    words_add(&plan->environment,
+              target->kind->gpu ? "TORCHINDUCTOR_COMPILE_THREADS=8" : "TORCHINDUCTOR_COMPILE_THREADS=1");
+    words_add(&plan->command, json_string(python, "executable"));
+    words_take(&plan->command, format("%s/%s", plan->isolated ? SHIM : shim, script));
+}
+
+struct runner_command interpreter_command(const struct target *target, const struct settings *settings,
+                                          const cJSON *python, const char *script) {
+    struct runner_command command = {{.isolated = settings->sandbox, .settings = settings, .forks = true},
+                                     .may_fork = true};
+    interpreter_plan(target, python, script, &command.plan);
+    runner_complete_command(&command, target, "kernalinfs-runner.so");
+    return command;
+}

@@ -1,0 +1,14 @@
+// The interpreter that runs Python submissions, and the sandbox that it needs.
+#pragma once
+
+#include "engine/build/runner.h"
+
+// What engine/python/probe.py says of the chosen interpreter. NULL, with the remedy, if it cannot run a
+// kernel on the target.
+cJSON *interpreter_find(const struct target *target, struct error *error);
+// Makes `plan` run a script of engine/python/, with the interpreter and the compilers in view.
+void interpreter_plan(const struct target *target, const cJSON *python, const char *script,
+                      struct sandbox_plan *plan);
+// The command of a runner that is such a script. The caller frees its plan.
+struct runner_command interpreter_command(const struct target *target, const struct settings *settings,
+                                          const cJSON *python, const char *script);

@@ -1,0 +1,141 @@
+#include "engine/build/native.h"
+
+#include "engine/base/file.h"
+#include "engine/base/paths.h"
+#include "engine/build/cache.h"
+#include "engine/build/toolbox.h"
+#include "engine/problem/header.h"
+
+#include <string.h>
+
+#define HIP_MAPPING "/hip-on-cuda"
+
+// The #line puts the user's name on messages. The file is there under that name too, for their quotations.
+static void add_unit(cJSON *files, const struct target *target) {
+    const cJSON *kernel = files->child;
+    SCOPED_FREE char *name = compiler_unit_name(target);
+    SCOPED_TEXT shown = {0};
+    SCOPED_TEXT unit = {0};
+    text_add_clean(&shown, kernel->string, strlen(kernel->string));
+    text_puts(&unit, "#line 1 \"");
+    for (const char *at = shown.data; *at; at++)
+        text_printf(&unit, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    text_printf(&unit, "\"\n%s\n", skip_bom(kernel->valuestring));
+    json_set_string(files, name, unit.data);
+}
+
+static void add_hip_mapping(struct sandbox_plan *plan, struct words *flags) {
+    SCOPED_FREE char *headers = paths_data("engine/hip-on-cuda");
+    sandbox_show_as(plan, headers, HIP_MAPPING);
+    WORDS_ADD(flags, "-D__HIP_PLATFORM_NVIDIA__", "-I", plan->isolated ? HIP_MAPPING : headers);
+}
+
+// Whose job it is counts too, or a quick build would tell one view what another has submitted.
+static bool take_from_cache(struct build *build, const struct sandbox_plan *plan) {
+    struct compiler *compiler = &build->compiler;
+    SCOPED_TEXT key = {0};
+    text_printf(&key, "%s\n%d\n", build->plan->job->owner, plan->isolated);
+    for (int limit = 0; limit < LIMIT_COUNT; limit++)
+        text_printf(&key, "%g ", plan->settings->limits[limit]);
+    words_join(&plan->command, " ", &key);
+    json_print(plan->files, false, &key);
+    build->cache_path = target_cache_path(build->target, key.data, BUILD_CACHE_SUFFIX);
+    build->cached = build_cache_load(build->cache_path, compiler->product_fd, &compiler->sandbox.output);
+    if (build->cached)
+        compiler->report = (struct warden_report){WARDEN_EXITED, 0};
+    return build->cached;
+}
+
+static int start_compiler(struct build *build) {
+    const struct target *target = build->target;
+    const struct settings *settings = &build->plan->settings;
+    struct error *error = &build->failure->reason;
+    SCOPED_JSON cJSON *files = cJSON_Duplicate(build->files, true);
+    SCOPED_PLAN plan = toolbox_for_compiler(target, settings);
+    SCOPED_TEXT header = {0};
+    SCOPED_WORDS flags = {0};
+    if (header_for_kernels(build->plan->problem, &header, error))
+        return -1;
+    add_unit(files, target);
+    json_set_string(files, "problem.h", header.data);
+    plan.files = files;
+    words_extend(&flags, &target->toolchain.kernel_flags);
+    WORDS_ADD(&flags, "-I.", "-Xlinker", "--require-defined=solve");
+    if (build->plan->job->kind == JOB_COMPILE)
+        words_extend(&flags, &target->toolchain.usage_flags);
+    if (build->plan->purpose == PURPOSE_SANITIZER)
+        words_add(&flags, "-lineinfo");
+    if (build->language == &hip_on_cuda_language)
+        add_hip_mapping(&plan, &flags);
+    if (compiler_plan_library(&build->compiler, target, &flags, &plan, error))
+        return -1;
+    build->artifact.submission_fd = build->compiler.product_fd;
+    return take_from_cache(build, &plan)
+               ? 0
+               : compiler_start(&build->compiler, target, &plan, settings->limits[LIMIT_BUILD], error);
+}
+
+static void add_tool(const struct target *target, const char *tool, struct sandbox_plan *plan) {
+    SCOPED_FREE char *folder = path_parent(tool);
+    SCOPED_WORDS prefixes = {0};
+    toolbox_show_tools(target, &prefixes, plan);
+    sandbox_show(plan, folder);
+    toolbox_hide_secrets(target, plan);
+    plan->semaphores = true;
+    words_add(&plan->command, tool);
+}
+
+static void add_tracer(const char *library, struct sandbox_plan *plan) {
+    sandbox_show_library(plan, library);
+    device_show_libraries(plan, (const char *[]){"libutil.so.1", NULL});
+    words_take(&plan->environment,
+               plan->isolated ? format(RUNNER_CUPTI_VARIABLE "=" SANDBOX_LIBRARIES "/%s", path_name(library))
+                              : format(RUNNER_CUPTI_VARIABLE "=%s", library));
+}
+
+static int plan_runner(struct build *build) {
+    const struct target *target = build->target;
+    struct runner_command *command = &build->artifact.command;
+    command->plan =
+        (struct sandbox_plan){.isolated = target->settings->sandbox, .settings = &build->plan->settings};
+    command->may_fork = build->plan->purpose == PURPOSE_SANITIZER;
+    if (command->may_fork)
+        add_tool(target, target->toolchain.sanitizer, &command->plan);
+    target->kind->furnish_native(&target->toolchain, &command->plan);
+    if (target->toolchain.tracer)
+        add_tracer(target->toolchain.tracer, &command->plan);
+    runner_complete_command(command, target, "kernalinfs-runner");
+    return 0;
+}
+
+// This only names a failure: the build failed because those libraries are not in the sandbox.
+static bool mentions_vendor_library(const char *message) {
+    static const char *const names[] = {"cublas",  "cudnn",  "cufft", "cusparse", "cusolver", "hipblas",
+                                        "rocblas", "miopen", "cblas", "gemm_'",   "mkl",      "dnnl"};
+    const char *after_file = strstr(message, "error") ? strstr(message, "error") : message;
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strstr(after_file, names[i]))
+            return true;
+    return false;
+}
+
+static int explain_error(struct build *build, enum compiler_error error, const char *line) {
+    const char *file = build->files->child->string;
+    if (error == COMPILER_NO_ENTRY_POINT)
+        return FAIL_BY(
+            build->failure, CAUSE_BUILD_ERROR,
+            "%s does not define solve: include \"problem.h\" and define void solve(const struct problem *p)",
+            file);
+    if (mentions_vendor_library(line))
+        return FAIL_BY(build->failure, CAUSE_LINKED_LIBRARY,
+                       "vendor libraries are not available, so write the kernel itself: %s", line);
+    return error == COMPILER_UNDEFINED_REFERENCE
+               ? FAIL_BY(build->failure, CAUSE_BUILD_ERROR, "%s: %s", file, line)
+               : FAIL_BY(build->failure, CAUSE_BUILD_ERROR, "%s", line);
+}
+
+#define NATIVE .start_compiler = start_compiler, .plan_runner = plan_runner, .explain_error = explain_error
+const struct language c_language = {".c", &cpu_kind, NATIVE};
+const struct language cuda_language = {".cu", &cuda_kind, NATIVE};
+const struct language hip_language = {".hip", &hip_kind, NATIVE};
+const struct language hip_on_cuda_language = {".hip", &cuda_kind, NATIVE};

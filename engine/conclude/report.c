@@ -1,0 +1,212 @@
+#include "engine/conclude/report.h"
+
+#include "engine/conclude/verdict.h"
+
+#include <math.h>
+
+// Why a check that this mode asks for made no rounds, or what else its reader should know.
+static const char *check_note(const struct plan *plan, const struct findings *findings, enum check check) {
+    bool passed = findings->failure.cause == CAUSE_NONE, made = findings->rounds[check];
+    if (check == CHECK_FLOOR && plan->problem->derived)
+        return "a reference.py's counts are no lower bound";
+    if (check == CHECK_SHAPES && plan->problem->derived && plan->shape_count == plan->scored_count &&
+        !plan->workload->hidden->child)
+        return "problem.json gives no ranges in 'dims'";
+    if ((check == CHECK_STRESS || check == CHECK_PERTURBATION) && passed && !made)
+        return "the problem has no case of it";
+    if (check == CHECK_FLOOR && peaks_are_measured(&findings->peaks))
+        return "this device's peaks are only measured";
+    if (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_ALLOWED)
+        return "PyTorch is allowed here";
+    if (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_TRACED)
+        return !passed                  ? ""
+               : findings->trace_worked ? "by a trace in the kernel's own process"
+                                        : "the trace saw no work";
+    if (check == CHECK_LIBRARY && !plan->settings.sandbox)
+        return "the sandbox is off";
+    if (check == CHECK_CLOCK && made && !findings->clock_verified)
+        return "the judge's own liar went unseen on this device";
+    if (check == CHECK_DETERMINISM && made)
+        return findings->bits_varied ? "not bitwise equal" : "bitwise equal";
+    return "";
+}
+
+static const char *check_status(const struct findings *findings, enum check check) {
+    if (findings->failure.cause != CAUSE_NONE)
+        return "unfinished";
+    bool blind =
+        (check == CHECK_CLOCK && !findings->clock_verified) ||
+        (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_TRACED && !findings->trace_worked);
+    return !findings->rounds[check] ? "skipped" : blind ? "unverified" : "pass";
+}
+
+static void add_checks(const struct plan *plan, const struct findings *findings, int failed, cJSON *list) {
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        bool asked = checks[check].runs == RUNS_ALWAYS ||
+                     (checks[check].runs == RUNS_IN_AUDIT ? plan_audits(plan) : plan->job->mode != MODE_TEST);
+        if (!asked && (int)check != failed)
+            continue;
+        cJSON *row = json_append_object(list);
+        json_set_string(row, "name", checks[check].name);
+        json_set_string(row, "status", (int)check == failed ? "fail" : check_status(findings, check));
+        json_set_number(row, "rounds", findings->rounds[check]);
+        json_set_string(row, "note", check_note(plan, findings, check));
+    }
+}
+
+// The time at which the problem's own suite would give a shape a fraction of 1.
+static double published_ns(const struct plan *plan, const struct findings *findings,
+                           const struct shape *shape, double otherwise) {
+    const struct problem *problem = plan->problem;
+    const struct peaks *peaks = &findings->peaks;
+    if (problem->published.flops[0])
+        return peaks_compute_ns(peaks, problem->precision,
+                                shape_evaluate(problem, shape, problem->published.flops));
+    if (problem->published.bytes[0])
+        return peaks_memory_ns(peaks, shape_evaluate(problem, shape, problem->published.bytes));
+    return otherwise;
+}
+
+static void add_shape(const struct plan *plan, const struct findings *findings, int index, cJSON *row) {
+    const struct problem *problem = plan->problem;
+    const struct shape *shape = &plan->shapes[index];
+    const struct timing *timing = &findings->timings[index];
+    const struct samples *primed = &timing->kernel.primed;
+    double flops = shape_evaluate(problem, shape, problem->flops),
+           bytes = shape_evaluate(problem, shape, problem->bytes);
+    double compute = peaks_compute_ns(&findings->peaks, problem->precision, flops),
+           memory = peaks_memory_ns(&findings->peaks, bytes);
+    json_set(row, "dims", shape_to_json(problem, shape));
+    json_set_number(row, "median_ns", round(timing_scored_ns(timing)));
+    // What the clock's check adds to the median, it adds to both ends.
+    struct interval interval = samples_interval(primed);
+    double added = timing_scored_ns(timing) - samples_median(primed);
+    json_set_number(row, "median_low_ns", round(interval.low + added));
+    json_set_number(row, "median_high_ns", round(interval.high + added));
+    json_set_number(row, "mean_ns", round(samples_mean(primed)));
+    json_set_number(row, "std_ns", round(samples_deviation(primed)));
+    json_set_number(row, "min_ns", round(samples_quantile(primed, 0)));
+    json_set_number(row, "max_ns", round(samples_quantile(primed, 1)));
+    json_set_number(row, "p10_ns", round(samples_quantile(primed, 0.1)));
+    json_set_number(row, "p90_ns", round(samples_quantile(primed, 0.9)));
+    json_set_number(row, "empty_ns", round(samples_median(&timing->empty.primed)));
+    if (timing->kernel.bracketed.count)
+        json_set_number(row, "bracket_excess_ns", round(timing_excess_ns(timing)));
+    json_set_number(row, "runs", (double)primed->count);
+    json_set_number(row, "throttled_dropped", (double)timing->throttled.primed.count);
+    json_set_number(row, "throttled_kept", (double)timing->throttled_kept);
+    json_set_number(row, "flops", flops);
+    json_set_number(row, "bytes", bytes);
+    json_set_string(row, "roof", compute > memory ? "compute" : "memory");
+    json_set_number(row, "fraction", fmax(compute, memory) / json_number(row, "median_ns"));
+    json_set_number(row, "peak_fraction",
+                    published_ns(plan, findings, shape, fmax(compute, memory)) /
+                        json_number(row, "median_ns"));
+    if (findings->profiles[index])
+        json_set(row, "profile", cJSON_Duplicate(findings->profiles[index], true));
+}
+
+// The shapes' errors are independent, so their logarithms add in squares.
+static double spread(const cJSON *result, const char *end) {
+    const cJSON *shapes = json_get(result, "shapes"), *row;
+    double squares = 0;
+    cJSON_ArrayForEach(row, shapes) {
+        squares += pow(log(json_number(row, end) / json_number(row, "median_ns")), 2);
+    }
+    return exp(sqrt(squares) / cJSON_GetArraySize(shapes));
+}
+
+// Only a pass shows times: those of any other verdict are not to be believed.
+static void add_score(const struct plan *plan, const struct findings *findings, cJSON *result) {
+    double log_fraction = 0, log_published = 0;
+    int count = 0;
+    for (int i = 0; i < plan->scored_count; i++) {
+        if (!plan_times(plan, i))
+            continue;
+        cJSON *row = json_append_object(json_get(result, "shapes"));
+        add_shape(plan, findings, i, row);
+        log_fraction += log(json_number(row, "fraction"));
+        log_published += log(json_number(row, "peak_fraction"));
+        count++;
+    }
+    if (!count)
+        return;
+    double score = exp(log_fraction / count);
+    result_set_score(result, score, exp(log_published / count), findings_geometric_mean_ns(findings, plan));
+    result_set_fraction(result, "score_low", score / spread(result, "median_high_ns"));
+    result_set_fraction(result, "score_high", score * spread(result, "median_low_ns"));
+    json_set_number(result, "measurements", 1 + (findings->measured_ns[1] > 0));
+    cJSON *state = monitor_to_json(&findings->monitor);
+    if (state)
+        json_set(result, "device_state", state);
+}
+
+static void add_errors(const struct plan *plan, const struct findings *findings, cJSON *list) {
+    for (int i = 0; i < plan->problem->tensor_count; i++) {
+        const struct tensor *tensor = &plan->problem->tensors[i];
+        if (!tensor_is_result(tensor))
+            continue;
+        cJSON *row = json_append_object(list);
+        json_set_string(row, "tensor", tensor->name);
+        json_set_number(row, "worst", findings->worst[i]);
+        json_set_number(row, "worst_bound", tensor->worst);
+        json_set_number(row, "rms", findings->rms[i]);
+        json_set_number(row, "rms_bound", tensor->rms);
+    }
+}
+
+cJSON *report_result(const struct plan *plan, const struct findings *findings, const char *device) {
+    const struct job *job = plan->job;
+    struct outcome outcome = verdict_of(&findings->failure);
+    cJSON *result = result_new(job->json, outcome.verdict, outcome.word, outcome.reason);
+    json_set_string(result, "device", device);
+    if (findings->began || outcome.failed_check >= 0)
+        add_checks(plan, findings, outcome.failed_check, json_get(result, "checks"));
+    if (findings->failure.stage != STAGE_INPUT) {
+        SCOPED_TEXT seed = {0};
+        seed_print(&findings->seed, &seed);
+        json_set_string(result, "seed", seed.data);
+    }
+    if (outcome.verdict == VERDICT_PASS) {
+        json_set_number(result, "audited", plan_audits(plan));
+        add_score(plan, findings, result);
+        add_errors(plan, findings, cJSON_AddArrayToObject(result, "errors"));
+        if (plan->problem->derived)
+            json_set_number(result, "bounds_widened", findings->widening);
+    }
+    json_set_number(result, "ranked",
+                    outcome.verdict == VERDICT_PASS && job->mode == MODE_FULL && !job->repeats &&
+                        !job->has_cases);
+    json_set_number(result, "sandboxed", job->settings.sandbox);
+    if (findings->peaks.source)
+        json_set(result, "peaks", peaks_to_json(&findings->peaks));
+    return result;
+}
+
+// The two measurements are independent, so the logarithms of their errors add in squares.
+static double combined(const cJSON *one, const char *one_end, const cJSON *other, const char *other_end) {
+    return exp(hypot(log(spread(one, one_end)), log(spread(other, other_end))));
+}
+
+static void add_speedup(cJSON *result, const cJSON *base) {
+    double speedup = json_number(base, "geom_mean_ns") / json_number(result, "geom_mean_ns");
+    cJSON *shape = json_get(result, "shapes")->child;
+    for (const cJSON *other = json_get(base, "shapes")->child; shape && other;
+         shape = shape->next, other = other->next)
+        json_set_number(shape, "baseline_ns", json_number(other, "median_ns"));
+    result_set_fraction(result, "speedup", speedup);
+    result_set_fraction(result, "speedup_low",
+                        speedup / combined(result, "median_high_ns", base, "median_low_ns"));
+    result_set_fraction(result, "speedup_high",
+                        speedup * combined(result, "median_low_ns", base, "median_high_ns"));
+}
+
+void report_add_baseline(cJSON *result, const char *file, const cJSON *base) {
+    static const char *const kept[] = {"verdict", "check", "reason", "geom_mean_ns"};
+    cJSON *summary = cJSON_AddObjectToObject(result, "baseline");
+    json_set_clean(summary, "file", file);
+    for (size_t i = 0; i < COUNT(kept); i++)
+        json_set(summary, kept[i], cJSON_Duplicate(json_get(base, kept[i]), false));
+    if (result_verdict(base) == VERDICT_PASS)
+        add_speedup(result, base);
+}

@@ -1,0 +1,98 @@
+#include "engine/conclude/summary.h"
+
+#include "engine/job/result.h"
+
+static void log_checks(const cJSON *result, struct text *out) {
+    const cJSON *row;
+    if (cJSON_GetArraySize(json_get(result, "checks")))
+        text_puts(out, "\ncheck         status      rounds\n");
+    cJSON_ArrayForEach(row, json_get(result, "checks")) {
+        const char *note = json_string(row, "note");
+        text_printf(out, "%-13s %-10s %7.0f%s%s\n", json_string(row, "name"), json_string(row, "status"),
+                    json_number(row, "rounds"), note[0] ? "  " : "", note);
+    }
+    cJSON_ArrayForEach(row, json_get(result, "errors")) {
+        text_printf(out, "largest errors in %s: %.2g in an element (bound %g), %.2g RMS (bound %g)\n",
+                    json_string(row, "tensor"), json_number(row, "worst"), json_number(row, "worst_bound"),
+                    json_number(row, "rms"), json_number(row, "rms_bound"));
+    }
+}
+
+static void log_shapes(const cJSON *result, struct text *out) {
+    const cJSON *row;
+    if (cJSON_GetArraySize(json_get(result, "shapes")))
+        text_puts(out,
+                  "\n median us  p10..p90  empty us  runs      GB/s   TFLOP/s  roof     fraction  shape\n");
+    cJSON_ArrayForEach(row, json_get(result, "shapes")) {
+        double time = json_number(row, "median_ns"),
+               spread = (json_number(row, "p90_ns") - json_number(row, "p10_ns")) / time;
+        text_printf(out, "%10.1f %8.1f%% %9.1f %5.0f %9.1f %9.4f  %-8s %8.4f ", time / 1e3, 100 * spread,
+                    json_number(row, "empty_ns") / 1e3, json_number(row, "runs"),
+                    json_number(row, "bytes") / time, json_number(row, "flops") / time / 1e3,
+                    json_string(row, "roof"), json_number(row, "fraction"));
+        result_shape_dims(row, out);
+        text_puts(out, "\n");
+    }
+}
+
+static void log_conditions(const struct findings *findings, const cJSON *result, struct text *out) {
+    const cJSON *row;
+    double dropped = 0, kept = 0;
+    if (json_number(result, "measurements") == 0)
+        return;
+    cJSON_ArrayForEach(row, json_get(result, "shapes")) {
+        dropped += json_number(row, "throttled_dropped");
+        kept += json_number(row, "throttled_kept");
+    }
+    text_puts(out, "\nwith 95% confidence, the score lies between ");
+    result_score_text(json_number(result, "score_low"), out);
+    text_puts(out, " and ");
+    result_score_text(json_number(result, "score_high"), out);
+    text_puts(out, "\n");
+    if (findings->measured_ns[1] > 0)
+        text_printf(out, "the two measurements gave %.1f and %.1f us; the slower counts\n",
+                    findings->measured_ns[0] / 1e3, findings->measured_ns[1] / 1e3);
+    if (json_get(result, "device_state"))
+        monitor_describe(json_get(result, "device_state"), out);
+    if (dropped > 0)
+        text_printf(out, "%.0f rounds are dropped, since the device was throttled\n", dropped);
+    if (kept > 0)
+        text_printf(out, "%.0f throttled rounds count, for want of others: the score may be too low\n", kept);
+}
+
+static void log_widening(const struct findings *findings, const cJSON *result, struct text *out) {
+    if (json_number(result, "bounds_widened") >= 1.05)
+        text_printf(out, "the reference's own rounding widened those bounds up to %.1f times\n",
+                    json_number(result, "bounds_widened"));
+    if (findings->inexact)
+        text_puts(out, "the reference did not run in fp64, for want of memory or of an operator, so its own "
+                       "rounding is not allowed for\n");
+}
+
+static void log_speedup(const cJSON *result, struct text *out) {
+    const cJSON *baseline = json_get(result, "baseline");
+    if (json_get(result, "speedup")) {
+        text_printf(out, "speedup: %.4g over %s, which takes %.1f us; with 95%% confidence, %.4g to %.4g\n",
+                    json_number(result, "speedup"), json_string(baseline, "file"),
+                    json_number(baseline, "geom_mean_ns") / 1e3, json_number(result, "speedup_low"),
+                    json_number(result, "speedup_high"));
+    } else if (baseline) {
+        text_printf(out, "there is no speedup, since %s gave ", json_string(baseline, "file"));
+        result_verdict_line(baseline, out);
+        text_puts(out, "\n");
+    }
+}
+
+void summary_write(const struct findings *findings, const cJSON *result, struct text *out) {
+    log_checks(result, out);
+    log_widening(findings, result, out);
+    log_shapes(result, out);
+    log_conditions(findings, result, out);
+    log_speedup(result, out);
+    result_summary(result, out);
+    text_puts(out, text_string(&findings->failure.detail));
+    if (findings->began && result_verdict(result) != VERDICT_PASS)
+        text_printf(out, "To repeat these rounds: kernalinfs eval %s FILE --mode %s --seed %s\n",
+                    json_string(result, "problem"), json_string(result, "mode"), json_string(result, "seed"));
+    sandbox_quote_output(&findings->printed, "the kernel printed", "kernel| ", out);
+}

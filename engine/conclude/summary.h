@@ -1,0 +1,6 @@
+// The end of a job's log: its checks, times and verdict, for whoever must fix or speed up the kernel.
+#pragma once
+
+#include "engine/measure/findings.h"
+
+void summary_write(const struct findings *findings, const cJSON *result, struct text *out);

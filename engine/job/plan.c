@@ -1,0 +1,48 @@
+#include "engine/job/plan.h"
+
+#include "engine/base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SANITIZER_PATIENCE_S = 20 };
+
+static void adjust_limits(double *limits, enum purpose purpose) {
+    struct settings defaults;
+    settings_default(&defaults);
+    if (purpose == PURPOSE_HOST_TEST)
+        memcpy(limits, defaults.limits, sizeof defaults.limits);
+    if (purpose == PURPOSE_SANITIZER)
+        limits[LIMIT_TOTAL] = fmin(limits[LIMIT_TOTAL], SANITIZER_PATIENCE_S);
+}
+
+int plan_make(struct plan *plan, const struct job *job, bool gpu, enum purpose purpose, bool few_shapes,
+              struct error *error) {
+    const struct workload *workload = problem_workload(&job->problem, gpu);
+    *plan = (struct plan){job, &job->problem, workload, purpose, job->settings, .seed = job->seed};
+    adjust_limits(plan->settings.limits, purpose);
+    if (!job->repeats && seed_draw(&plan->seed, error))
+        return -1;
+    plan->shape_count = plan->scored_count = purpose == PURPOSE_HOST_TEST ? 1 : workload->shape_count;
+    memcpy(plan->shapes, workload->shapes, sizeof workload->shapes);
+    if (plan_audits(plan) && !job->cases_only)
+        plan->shape_count +=
+            hidden_shapes(plan->problem, workload, random_next(&(struct random){.key = plan->seed.key}),
+                          few_shapes, plan->shapes + plan->scored_count);
+    return 0;
+}
+
+bool plan_audits(const struct plan *plan) {
+    return plan->purpose == PURPOSE_SANITIZER ||
+           (plan->purpose == PURPOSE_VERDICT && plan->job->mode != MODE_BENCHMARK);
+}
+
+bool plan_is_timed(const struct plan *plan) {
+    return plan->job->mode != MODE_TEST &&
+           (plan->purpose == PURPOSE_VERDICT || plan->purpose == PURPOSE_BASELINE);
+}
+
+bool plan_times(const struct plan *plan, int shape) {
+    return plan_is_timed(plan) && shape < plan->scored_count &&
+           (plan->job->mode != MODE_LEADERBOARD || shape == plan->scored_count - 1);
+}

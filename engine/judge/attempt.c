@@ -1,0 +1,86 @@
+#include "engine/judge/attempt.h"
+
+#include "engine/base/process.h"
+#include "engine/job/events.h"
+#include "engine/job/phases.h"
+
+#define LOOK_INTERVAL (5 * MILLISECOND)
+
+int attempt_plan(struct attempt *attempt, struct hardware *hardware, const struct job *job,
+                 const cJSON *files, enum purpose purpose) {
+    struct failure *failure = &attempt->findings.failure;
+    *attempt = (struct attempt){.plan.job = job, .findings.peaks = hardware->peaks};
+    const struct language *language =
+        files ? build_language(hardware->target, files->child->string, failure) : NULL;
+    if ((files && !language) || plan_make(&attempt->plan, job, hardware->kind->gpu, purpose,
+                                          language && language->traits.compiles_late, &failure->reason))
+        return -1;
+    attempt->build =
+        (struct build){hardware->target, &attempt->plan, files, language, failure, .compiler.product_fd = -1};
+    measure_begin(&attempt->rig, &attempt->plan, hardware, &attempt->build.artifact, &attempt->findings);
+    return 0;
+}
+
+// Contexts and memory take about as long as a small build. So a GPU that nobody waits for is set up
+// meanwhile, and given back at once if another job is ready for it first.
+static int set_up_while_building(struct attempt *attempt) {
+    struct rig *rig = &attempt->rig;
+    struct lock *lock = &rig->hardware->target->lock;
+    struct error *error = &attempt->findings.failure.reason;
+    if (!rig->hardware->kind->gpu || lock->hold || !rig->hardware->peaks.source ||
+        attempt->build.artifact.traits.compiles_late || !build_has_own_code(&attempt->build))
+        return 0;
+    while (!compiler_await(&attempt->build.compiler, LOOK_INTERVAL)) {
+        bool wanted = lock_is_wanted(lock);
+        if (events_keep_alive(error) ||
+            (!lock->hold && !wanted && lock_try(lock, HOLD_EXCLUSIVE) && measure_set_up(rig)))
+            return -1;
+        if (!lock->hold || !wanted)
+            continue;
+        int status = hardware_wait(rig->hardware, error);
+        measure_tear_down(rig);
+        lock_release(lock);
+        return status;
+    }
+    return 0;
+}
+
+void attempt_run(struct attempt *attempt) {
+    struct hardware *hardware = attempt->rig.hardware;
+    bool built =
+        !build_start(&attempt->build) && !set_up_while_building(attempt) && !build_finish(&attempt->build);
+    process_set_slice(0);
+    phases_enter(PHASE_START);
+    sandbox_stop(&attempt->build.compiler.sandbox);
+    if (hardware->target->lock.hold == HOLD_SHARED)
+        lock_release(&hardware->target->lock);
+    if (built)
+        measure_run(&attempt->rig);
+    runner_stop(&attempt->build.artifact.runner);
+    attempt->findings.peaks = hardware->peaks;
+}
+
+void attempt_run_aside(struct attempt *attempt, struct attempt *first) {
+    measure_tear_down(&first->rig);
+    events_mute(true);
+    attempt_run(attempt);
+    events_mute(false);
+}
+
+cJSON *attempt_starter(const struct attempt *attempt) {
+    const struct build *build = &attempt->build;
+    const cJSON *starter =
+        catalog_starter(attempt->plan.job->starters, build->language->suffix, build->target->kind->gpu);
+    if (!cJSON_IsString(starter))
+        return NULL;
+    SCOPED_FREE char *name = format("kernel%s", build->language->suffix);
+    cJSON *files = cJSON_CreateObject();
+    json_set_string(files, name, starter->valuestring);
+    return files;
+}
+
+void attempt_free(struct attempt *attempt) {
+    measure_tear_down(&attempt->rig);
+    build_free(&attempt->build);
+    findings_free(&attempt->findings);
+}

@@ -1,0 +1,11 @@
+// Whether a shape's times can be believed: the `floor` and `clock` checks, and the calibration behind them.
+// docs/timing.md gives the method.
+#pragma once
+
+#include "engine/measure/round.h"
+
+// Times empty calls at each timed shape, and tests the clock against a liar. The submission is not loaded
+// yet.
+int clock_calibrate(struct rig *rig);
+// Checks the times of the resident shape, which is scored shape `shape`. It may play more rounds.
+int clock_check(struct rig *rig, int shape);

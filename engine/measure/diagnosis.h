@@ -1,0 +1,14 @@
+// Reads the evidence of a round, and words a failure so that it can be mended. It may run the reference
+// again, but never the kernel.
+#pragma once
+
+#include "engine/measure/oracle.h"
+
+// What a round was played on, and the check to which a wrong output is charged.
+struct draw {
+    enum check check;
+    struct recipe inputs, weights;
+};
+
+int diagnosis_judge(struct oracle *oracle, const struct draw *draw, const struct evidence *evidence,
+                    struct failure *failure);

@@ -1,0 +1,36 @@
+// What the measuring stage gives to the concluding one: plain figures and text, with no process or device
+// behind them.
+#pragma once
+
+#include "engine/job/failure.h"
+#include "engine/job/plan.h"
+#include "engine/measure/monitor.h"
+#include "engine/measure/timing.h"
+
+// How a vendor's library is kept from doing the kernel's work.
+enum library_guard { LIBRARY_OUT_OF_REACH, LIBRARY_ALLOWED, LIBRARY_TRACED };
+
+struct findings {
+    struct failure failure;
+    bool began;                // the runner has had an order beyond its start
+    const struct shape *shape; // the last that was played, or NULL
+    struct seed seed;          // the plan's, with how far the timing went
+    struct peaks peaks;
+    struct sandbox printed; // only its output is set: what the kernel printed
+
+    int rounds[CHECK_COUNT];                     // how often each check was made
+    double worst[MAX_TENSORS], rms[MAX_TENSORS]; // the largest errors in rounds that passed
+    double widening;                             // of the error bounds by a reference.py's rounding, at most
+    bool inexact;                                // some run of that reference was not in fp64
+    enum library_guard library_guard;
+    bool clock_verified, trace_worked, bits_varied;
+
+    struct timing timings[MAX_SHAPES];
+    double measured_ns[2]; // the geometric mean of each measurement, if there were two
+    struct monitor monitor;
+    cJSON *profiles[MAX_SHAPES];
+};
+
+// Of the scored times, each in whole nanoseconds; 0 if there are none.
+double findings_geometric_mean_ns(const struct findings *findings, const struct plan *plan);
+void findings_free(struct findings *findings);

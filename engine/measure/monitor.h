@@ -1,0 +1,16 @@
+// The device's clocks, temperature and throttling over a job's timed rounds.
+#pragma once
+
+#include "engine/measure/hardware.h"
+
+struct monitor {
+    int readings, power_capped; // whole ones, and how many of those found the power cap at work
+    unsigned lowest_mhz, highest_mhz, memory_mhz, celsius, processes;
+    int64_t next_look, next_reading;
+    bool throttled;
+};
+
+// Call right after a timed round. Returns whether the device was throttled.
+bool monitor_round(struct monitor *monitor, const struct hardware *hardware);
+cJSON *monitor_to_json(const struct monitor *monitor);       // NULL if the device gave no reading
+void monitor_describe(const cJSON *state, struct text *out); // for the log, from that

@@ -1,0 +1,35 @@
+// The measured times of one shape, and the arithmetic that turns them into the time that is scored.
+#pragma once
+
+#include "engine/measure/samples.h"
+
+#include <stdbool.h>
+
+// Of one kind of call.
+struct times {
+    struct samples primed;    // from go to the answer
+    struct samples bracketed; // from before the inputs are shared until the judge has the device back
+    struct samples sealed;    // from the same start until the outputs are sealed
+};
+
+struct timing {
+    struct times kernel, empty;
+    struct times throttled; // the kernel's rounds that are dropped
+    size_t throttled_kept;  // primed ones that count all the same
+    double write_back_ns;   // what a bracket may show beyond the call itself
+};
+
+double timing_low(const struct samples *samples); // the quantile by which brackets are compared
+// The device time that brackets show, beyond that of an empty call.
+double timing_bracketed_work_ns(const struct times *times, const struct times *empty);
+double timing_primed_ns(const struct timing *timing); // the median, but never less than the empty call's
+// How much longer the kernel takes in a bracket than it claims when primed. Each is less its empty call.
+double timing_excess_ns(const struct timing *timing);
+double timing_beyond_slack_ns(const struct timing *timing); // the part of that which is held against it
+double timing_scored_ns(const struct timing *timing);
+
+void times_free(struct times *times);
+// Call when a shape's rounds have been played. If too few were not throttled, the others count too.
+void timing_settle(struct timing *timing);
+void timing_forget_kernel(struct timing *timing); // all but the calibration
+void timing_free(struct timing *timing);
