@@ -3,7 +3,7 @@
 #include "cli/version.h"
 #include "engine/job/launcher.h"
 #include "engine/judge/judge.h"
-#include "fs/announcer.h"
+#include "fs/notifier.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -88,7 +88,7 @@ int main(int argc, char **argv) {
     if (same(name, "launch") && argc == 3)
         return launcher_main(argv[2]);
     if (same(name, "announce"))
-        return announcer_main();
+        return notifier_main();
     if (same(name, "--version"))
         return puts("kernalinfs " VERSION) < 0;
     return dispatch(name, argc, argv);

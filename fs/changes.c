@@ -1,9 +1,9 @@
 #include "fs/changes.h"
 
 #include "fs/ctl.h"
+#include "fs/dot_views.h"
 #include "fs/files.h"
 #include "fs/saves.h"
-#include "fs/views.h"
 
 #include <errno.h>
 
@@ -16,7 +16,7 @@ static int check_new_name(struct fs *fs, struct node directory, const char *name
         return -ESTALE;
     if (!node_place(directory, place) || (directory.kind == NODE_PROBLEM && reserved))
         return -EACCES;
-    return saves_admit(files_desk(fs, directory.view), *place, name);
+    return saves_admit(files_subtree(fs, directory.view), *place, name);
 }
 
 // The kernel has just looked the name up, so a file that is there was made by this very request.
@@ -27,18 +27,18 @@ int changes_create(struct fs *fs, struct node directory, struct file wanted, int
         return status;
     if (tree_find(fs, directory, wanted.name, made))
         return fs->replaying && made->kind == NODE_FILE ? 0 : -EEXIST;
-    wanted.desk = files_desk(fs, directory.view);
+    wanted.subtree = files_subtree(fs, directory.view);
     // Copying an empty file is a save, though it writes nothing; `touch`, which has neither flag, is not.
     wanted.unflushed = wanted.changed = flags & (O_EXCL | O_TRUNC) && (flags & O_ACCMODE) != O_RDONLY;
     if ((status = files_create(&wanted, &file)))
-        saves_refuse(wanted.desk, wanted.place, wanted.name, -status);
+        saves_refuse(wanted.subtree, wanted.place, wanted.name, -status);
     else
         *made = (struct node){NODE_FILE, directory.view, .object = file->id};
     return status;
 }
 
 static int truncate_file(struct file *file, off_t size) {
-    int status = saves_admit(file->desk, file->place, file->name);
+    int status = saves_admit(file->subtree, file->place, file->name);
     status = status ? status : file_truncate(file, size);
     saves_consider(file);
     return status;
@@ -47,7 +47,7 @@ static int truncate_file(struct file *file, off_t size) {
 int changes_open(struct fs *fs, struct node node, int flags, struct handle **opened) {
     struct file *file = node_file(fs, node);
     bool writes = (flags & O_ACCMODE) != O_RDONLY;
-    int status = writes ? saves_admit(file->desk, file->place, file->name) : 0;
+    int status = writes ? saves_admit(file->subtree, file->place, file->name) : 0;
     if (status)
         return status;
     *opened = handles_open(fs, node, flags, HANDLE_OPEN);
@@ -68,7 +68,7 @@ int changes_write(struct fs *fs, const struct handle *handle, const char *bytes,
     if (file->place.folder == FOLDER_VIEWS && file->spoiled)
         return -file->spoiled;
     int status = file_write(file, bytes, size, offset);
-    return status ? status : views_check_write(file, (size_t)offset + size);
+    return status ? status : dot_views_check_write(file, (size_t)offset + size);
 }
 
 // Settings are taken here, so that they are in force when close returns. A shell closes a copy of the
@@ -76,7 +76,7 @@ int changes_write(struct fs *fs, const struct handle *handle, const char *bytes,
 int changes_flush(struct file *file) {
     bool written = file->unflushed && file->size;
     saves_flush(file);
-    return written ? views_take_file(file) : 0;
+    return written ? dot_views_take_file(file) : 0;
 }
 
 static struct timespec time_to_set(struct timespec given, int changes, int set, int now) {
@@ -93,13 +93,14 @@ static int change_file(struct file *file, const struct stat *wanted, int changes
     file->mode = changes & FUSE_SET_ATTR_MODE ? wanted->st_mode & 0777 : file->mode;
     file->uid = changes & FUSE_SET_ATTR_UID ? wanted->st_uid : file->uid;
     file->gid = changes & FUSE_SET_ATTR_GID ? wanted->st_gid : file->gid;
-    int status = changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID) ? file_note(file) : 0;
+    int status =
+        changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID) ? file_store(file) : 0;
     if (!status && changes & FUSE_SET_ATTR_SIZE)
         status = truncate_file(file, wanted->st_size);
     return status ? status : utimensat(AT_FDCWD, path, times, 0) ? -errno : 0;
 }
 
-// Tools that copy a tree set its directories' attributes too, a shell truncates ctl, and the announcer sets
+// Tools that copy a tree set its directories' attributes too, a shell truncates ctl, and the notifier sets
 // times. All are let pass, and change nothing.
 int changes_attributes(struct fs *fs, struct node node, const struct stat *wanted, int changes) {
     const int weighty = FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID | FUSE_SET_ATTR_SIZE;
@@ -126,7 +127,7 @@ int changes_unlink(struct fs *fs, struct node directory, const char *name) {
     struct file *file;
     int status = find_users_file(fs, directory, name, &file);
     if (file) {
-        views_drop_name(fs, file->place, name);
+        dot_views_drop_name(fs, file->place, name);
         file_unlink(file);
     }
     return status;
@@ -157,8 +158,8 @@ int changes_rename(struct fs *fs, struct node directory, const char *name, struc
         existing.kind != NODE_FILE)
         return existing.kind == NODE_CTL ? replace_ctl(fs, file, existing) : -EPERM;
     if ((status = check_new_name(fs, new_directory, new_name, &place)) ||
-        (status = views_check_rename(file, place, new_name)))
+        (status = dot_views_check_rename(file, place, new_name)))
         return status;
-    views_drop_name(fs, file->place, name);
+    dot_views_drop_name(fs, file->place, name);
     return saves_rename(file, place, new_name);
 }

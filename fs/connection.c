@@ -33,7 +33,7 @@ int connection_open(struct fs *fs, const struct words *fuse_options, struct erro
     void *memory = mmap(NULL, sizeof *fs->connection, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     fs->connection = memory == MAP_FAILED ? NULL : memory;
-    if (!fs->connection || (fs->spool = file_in_memory("", 0)) < 0)
+    if (!fs->connection || (fs->snapshots = file_in_memory("", 0)) < 0)
         return FAIL(error, "cannot share memory with the server: %s", strerror(errno));
     fs->session = new_session(fs, fuse_options);
     return fs->session ? 0 : FAIL(error, "FUSE does not accept the options given with -o");
@@ -44,7 +44,7 @@ void connection_close(struct fs *fs) {
         fuse_session_destroy(fs->session);
     if (fs->connection)
         munmap(fs->connection, sizeof *fs->connection);
-    close_scoped(&fs->spool);
+    close_scoped(&fs->snapshots);
 }
 
 static struct fuse_in_header *request_in_hand(const struct fs *fs) {

@@ -71,10 +71,10 @@ static void render_description(const struct catalog_entry *entry, struct text *o
 }
 
 static void render_in_problem(struct fs *fs, struct node node, struct text *out) {
-    const struct catalog_entry *entry = &fs->shelf.entries[node.problem];
+    const struct catalog_entry *entry = &fs->problems.entries[node.problem];
     switch (node.kind) {
     case NODE_README:
-        text_puts(out, fs->shelf.readmes[node.problem].data);
+        text_puts(out, fs->problems.readmes[node.problem].data);
         break;
     case NODE_JSON:
         render_description(entry, out);
@@ -104,7 +104,7 @@ void content_render(struct fs *fs, struct node node, struct text *out) {
     if (node.kind == NODE_GUIDE)
         text_puts(out, fs->guide.data);
     else if (node.kind == NODE_STATUS)
-        status_render(files_desk(fs, node.view), out);
+        status_render(files_subtree(fs, node.view), out);
     else if (node.kind == NODE_BOARD || node.kind == NODE_BOARD_JSON)
         render_board(node_view(fs, node), node.kind == NODE_BOARD_JSON, out);
     else
@@ -132,7 +132,7 @@ static int64_t modified(struct fs *fs, struct node node) {
     if (node.kind == NODE_GUIDE)
         return fs->mounted;
     if (node.kind >= NODE_README && node.kind <= NODE_STARTER)
-        return fs->shelf.modified[node.problem];
+        return fs->problems.modified[node.problem];
     if (in_run && run && run->finished)
         return run->finished;
     if (node.kind == NODE_STATUS || (!node.view && node.kind < NODE_PROBLEM))

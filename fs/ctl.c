@@ -12,7 +12,8 @@ enum { MAX_COMMANDS = 256 }; // in one write, which holds up every other reader
 
 // Every line is a comment, so that a tool may read the file, add a command and write it all back.
 void ctl_usage(struct fs *fs, struct node ctl, struct text *out) {
-    const char *complaint = json_string(files_desk(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name);
+    const char *complaint =
+        json_string(files_subtree(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name);
     text_puts(out,
               "# Write a command here. N is a run's number; without it, the newest run is meant.\n"
               "#   cancel [N]          end a run that is queued or being judged\n"
@@ -71,7 +72,7 @@ int ctl_execute(struct fs *fs, struct node ctl, const char *bytes, size_t size) 
     char *rest = skip_bom(copy.data);
     for (char *line; !status && (line = strsep(&rest, "\n"));)
         status = execute_line(fs, node_ledger(fs, ctl), line, &commands, &error);
-    json_set_string(files_desk(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name,
+    json_set_string(files_subtree(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name,
                     status ? error.text : "");
     return status ? -EINVAL : 0;
 }

@@ -2,7 +2,7 @@
 
 #include "engine/base/file.h"
 #include "fs/connection.h"
-#include "fs/notes.h"
+#include "fs/metadata.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,26 +11,26 @@
 
 enum { MAX_FILE_ID = (1 << 25) - 1 };
 
-struct desk *files_desk(struct fs *fs, unsigned view) {
-    if (!fs->desks[view]) {
-        fs->desks[view] = allocate(sizeof(struct desk));
-        *fs->desks[view] =
-            (struct desk){fs, fs->queue.roster.views[view], .ctl_complaints = cJSON_CreateObject()};
+struct subtree *files_subtree(struct fs *fs, unsigned view) {
+    if (!fs->subtrees[view]) {
+        fs->subtrees[view] = allocate(sizeof(struct subtree));
+        *fs->subtrees[view] =
+            (struct subtree){fs, fs->queue.roster.views[view], .ctl_complaints = cJSON_CreateObject()};
     }
-    return fs->desks[view];
+    return fs->subtrees[view];
 }
 
-static char *path_in(const struct desk *desk, unsigned id, const char *suffix) {
-    return format("%s/files/%u%s", desk->view->directory, id, suffix);
+static char *path_in(const struct subtree *subtree, unsigned id, const char *suffix) {
+    return format("%s/files/%u%s", subtree->view->directory, id, suffix);
 }
 
 char *file_path(const struct file *file) {
-    return path_in(file->desk, file->id, "");
+    return path_in(file->subtree, file->id, "");
 }
 
-int file_note(const struct file *file) {
-    SCOPED_FREE char *path = path_in(file->desk, file->id, ".json");
-    return notes_write(path, file);
+int file_store(const struct file *file) {
+    SCOPED_FREE char *path = path_in(file->subtree, file->id, ".json");
+    return metadata_write(path, file);
 }
 
 bool file_is_in(const struct file *file, struct place place) {
@@ -42,13 +42,13 @@ enum source_kind file_kind(const struct file *file) {
 }
 
 struct ledger *file_ledger(const struct file *file) {
-    return file->desk->view->ledgers[file->place.problem];
+    return file->subtree->view->ledgers[file->place.problem];
 }
 
-struct file *files_find(const struct desk *desk, struct place place, const char *name) {
-    for (size_t i = desk->file_count; i-- > 0;)
-        if (file_is_in(desk->files[i], place) && same(desk->files[i]->name, name))
-            return desk->files[i];
+struct file *files_find(const struct subtree *subtree, struct place place, const char *name) {
+    for (size_t i = subtree->file_count; i-- > 0;)
+        if (file_is_in(subtree->files[i], place) && same(subtree->files[i]->name, name))
+            return subtree->files[i];
     return NULL;
 }
 
@@ -56,14 +56,15 @@ static int compare_files(const void *a, const void *b) {
     return (int)(*(struct file *const *)a)->id - (int)(*(struct file *const *)b)->id;
 }
 
-static struct file **slot_of(const struct desk *desk, unsigned id) {
+static struct file **slot_of(const struct subtree *subtree, unsigned id) {
     const struct file *key = &(struct file){.id = id};
-    return desk->file_count ? bsearch(&key, desk->files, desk->file_count, sizeof(void *), compare_files)
-                            : NULL;
+    return subtree->file_count
+               ? bsearch(&key, subtree->files, subtree->file_count, sizeof(void *), compare_files)
+               : NULL;
 }
 
-struct file *files_by_id(const struct desk *desk, unsigned id) {
-    struct file **slot = slot_of(desk, id);
+struct file *files_by_id(const struct subtree *subtree, unsigned id) {
+    struct file **slot = slot_of(subtree, id);
     return slot ? *slot : NULL;
 }
 
@@ -79,42 +80,42 @@ static bool is_limited(const struct file *file) {
 }
 
 static struct file *enter(const struct file *model) {
-    struct desk *desk = model->desk;
+    struct subtree *subtree = model->subtree;
     struct file *file = allocate(sizeof *file);
     *file = *model;
     file->name = format("%s", model->name);
     show_name(file);
-    desk->counted_files += is_limited(file);
-    desk->bytes += file->size;
-    desk->files = grow(desk->files, desk->file_count, sizeof(void *));
-    return desk->files[desk->file_count++] = file;
+    subtree->counted_files += is_limited(file);
+    subtree->bytes += file->size;
+    subtree->files = grow(subtree->files, subtree->file_count, sizeof(void *));
+    return subtree->files[subtree->file_count++] = file;
 }
 
-static void erase(const struct desk *desk, unsigned id) {
-    SCOPED_FREE char *note = path_in(desk, id, ".json");
-    SCOPED_FREE char *bytes = path_in(desk, id, "");
-    unlink(note);
+static void erase(const struct subtree *subtree, unsigned id) {
+    SCOPED_FREE char *metadata = path_in(subtree, id, ".json");
+    SCOPED_FREE char *bytes = path_in(subtree, id, "");
+    unlink(metadata);
     unlink(bytes);
 }
 
 static void forget_if_unused(struct file *file) {
-    struct desk *desk = file->desk;
+    struct subtree *subtree = file->subtree;
     if (file->linked || file->handles)
         return;
-    struct file **slot = slot_of(desk, file->id);
-    memmove(slot, slot + 1, (size_t)(desk->files + --desk->file_count - slot) * sizeof(void *));
-    desk->counted_files -= is_limited(file);
-    desk->bytes -= file->size;
-    erase(desk, file->id);
+    struct file **slot = slot_of(subtree, file->id);
+    memmove(slot, slot + 1, (size_t)(subtree->files + --subtree->file_count - slot) * sizeof(void *));
+    subtree->counted_files -= is_limited(file);
+    subtree->bytes -= file->size;
+    erase(subtree, file->id);
     free(file->name);
     free(file);
 }
 
 int files_create(const struct file *wanted, struct file **made) {
-    struct desk *desk = wanted->desk;
-    unsigned *last_id = &desk->fs->connection->last_file_ids[desk->view->id];
+    struct subtree *subtree = wanted->subtree;
+    unsigned *last_id = &subtree->fs->connection->last_file_ids[subtree->view->id];
     if (*last_id >= MAX_FILE_ID ||
-        (is_limited(wanted) && (double)desk->counted_files >= desk->fs->settings->limits[LIMIT_FILES]))
+        (is_limited(wanted) && (double)subtree->counted_files >= subtree->fs->settings->limits[LIMIT_FILES]))
         return -EDQUOT;
     struct file file = *wanted;
     file.id = ++*last_id;
@@ -124,9 +125,9 @@ int files_create(const struct file *wanted, struct file **made) {
     int status = file_put(path, "", 0);
     if (status == -ENOENT && !(status = directory_make(directory)))
         status = file_put(path, "", 0);
-    status = status ? status : file_note(&file);
+    status = status ? status : file_store(&file);
     if (status)
-        erase(desk, file.id);
+        erase(subtree, file.id);
     else
         *made = enter(&file);
     return status;
@@ -135,7 +136,7 @@ int files_create(const struct file *wanted, struct file **made) {
 void file_unlink(struct file *file) {
     file->linked = false;
     if (file->handles)
-        file_note(file);
+        file_store(file);
     forget_if_unused(file);
 }
 
@@ -149,15 +150,15 @@ static void displace(struct file *replaced) {
     file_unlink(replaced);
 }
 
-// One note makes the rename: it names the file that goes, in case that outlives a crash.
+// One write of metadata makes the rename: it names the file that goes, in case that outlives a crash.
 int file_rename(struct file *file, struct place place, const char *name) {
-    struct file *replaced = files_find(file->desk, place, name), renamed = *file;
+    struct file *replaced = files_find(file->subtree, place, name), renamed = *file;
     if (replaced == file)
         return 0;
     renamed.place = place;
     renamed.name = (char *)name;
     renamed.replaces = replaced ? replaced->id : 0;
-    int status = file_note(&renamed);
+    int status = file_store(&renamed);
     if (status)
         return status;
     free(file->name);
@@ -177,16 +178,17 @@ int file_get(const struct file *file, struct text *out) {
 
 // The change is noted before it is made.
 static int begin_change(struct file *file, size_t size) {
-    const struct desk *desk = file->desk;
+    const struct subtree *subtree = file->subtree;
     bool changed = file->changed || file->linked, unflushed = file->writers;
     if (changed != file->changed || unflushed != file->unflushed) {
         file->changed = changed;
         file->unflushed = unflushed;
-        file_note(file);
+        file_store(file);
     }
     if (size > FILE_SIZE_LIMIT)
         return -EFBIG;
-    bool over = (double)(desk->bytes - file->size + size) > desk->fs->settings->limits[LIMIT_SPACE] * MIB;
+    bool over =
+        (double)(subtree->bytes - file->size + size) > subtree->fs->settings->limits[LIMIT_SPACE] * MIB;
     return over && size > file->size && is_limited(file) ? -EDQUOT : 0;
 }
 
@@ -200,12 +202,12 @@ static int end_change(struct file *file, const char *path, int status, bool afre
     int spoiled = status ? -status : afresh ? 0 : file->spoiled;
     size_t size = size_of(path);
     if (size != SIZE_MAX) {
-        file->desk->bytes += size - file->size;
+        file->subtree->bytes += size - file->size;
         file->size = size;
     }
     if (spoiled != file->spoiled) {
         file->spoiled = spoiled;
-        file_note(file);
+        file_store(file);
     }
     return status;
 }
@@ -224,46 +226,46 @@ int file_truncate(struct file *file, off_t size) {
 }
 
 uint64_t file_ask_sync(const struct file *file) {
-    SCOPED_FREE char *note = path_in(file->desk, file->id, ".json");
+    SCOPED_FREE char *metadata = path_in(file->subtree, file->id, ".json");
     SCOPED_FREE char *bytes = file_path(file);
-    syncer_ask(&file->desk->fs->queue.syncer, bytes);
-    return syncer_ask(&file->desk->fs->queue.syncer, note);
+    syncer_ask(&file->subtree->fs->queue.syncer, bytes);
+    return syncer_ask(&file->subtree->fs->queue.syncer, metadata);
 }
 
 // Half of a pair is what a crash left. A file of a problem that this mount lacks is left alone.
-static void load_file(struct desk *desk, unsigned id, unsigned *last_id) {
-    SCOPED_FREE char *note = path_in(desk, id, ".json");
-    SCOPED_FREE char *bytes = path_in(desk, id, "");
-    struct file file = {.id = id, .desk = desk, .size = size_of(bytes)};
-    int status = file.size == SIZE_MAX ? -EINVAL : notes_read(note, &file);
+static void load_file(struct subtree *subtree, unsigned id, unsigned *last_id) {
+    SCOPED_FREE char *metadata = path_in(subtree, id, ".json");
+    SCOPED_FREE char *bytes = path_in(subtree, id, "");
+    struct file file = {.id = id, .subtree = subtree, .size = size_of(bytes)};
+    int status = file.size == SIZE_MAX ? -EINVAL : metadata_read(metadata, &file);
     *last_id = id > *last_id ? id : *last_id;
     *last_id = file.replaces > *last_id ? file.replaces : *last_id;
     if (!status)
         enter(&file);
     else if (status == -EINVAL)
-        erase(desk, id);
+        erase(subtree, id);
     free(file.name);
 }
 
-static void load_desk(struct desk *desk) {
-    SCOPED_FREE char *directory = format("%s/files", desk->view->directory);
+static void load_subtree(struct subtree *subtree) {
+    SCOPED_FREE char *directory = format("%s/files", subtree->view->directory);
     SCOPED_WORDS names = {0};
     uint64_t id;
     size_t count = 0;
     directory_list(directory, &names);
     SCOPED_FREE unsigned *unknown = allocate((names.count + 1) * sizeof *unknown);
     for (size_t i = 0; i < names.count; i++)
-        if (parse_count(names.items[i], &id) && id <= MAX_FILE_ID && !files_by_id(desk, (unsigned)id))
+        if (parse_count(names.items[i], &id) && id <= MAX_FILE_ID && !files_by_id(subtree, (unsigned)id))
             unknown[count++] = (unsigned)id;
     for (size_t i = 0; i < count; i++)
-        load_file(desk, unknown[i], &desk->fs->connection->last_file_ids[desk->view->id]);
-    if (desk->file_count)
-        qsort(desk->files, desk->file_count, sizeof(void *), compare_files);
-    for (size_t i = 0; i < desk->file_count; i++) {
-        struct file *replaced = files_by_id(desk, desk->files[i]->replaces);
+        load_file(subtree, unknown[i], &subtree->fs->connection->last_file_ids[subtree->view->id]);
+    if (subtree->file_count)
+        qsort(subtree->files, subtree->file_count, sizeof(void *), compare_files);
+    for (size_t i = 0; i < subtree->file_count; i++) {
+        struct file *replaced = files_by_id(subtree, subtree->files[i]->replaces);
         if (replaced && replaced->linked) {
             replaced->linked = replaced->changed = false;
-            file_note(replaced);
+            file_store(replaced);
         }
     }
 }
@@ -271,20 +273,20 @@ static void load_desk(struct desk *desk) {
 void files_load(struct fs *fs) {
     for (unsigned view = 0; view < fs->queue.roster.view_count; view++)
         if (fs->queue.roster.views[view])
-            load_desk(files_desk(fs, view));
+            load_subtree(files_subtree(fs, view));
 }
 
 void files_free(struct fs *fs) {
-    for (size_t view = 0; fs->desks && view <= MAX_VIEW_ID; view++) {
-        struct desk *desk = fs->desks[view];
-        for (size_t i = 0; desk && i < desk->file_count; i++) {
-            free(desk->files[i]->name);
-            free(desk->files[i]);
+    for (size_t view = 0; fs->subtrees && view <= MAX_VIEW_ID; view++) {
+        struct subtree *subtree = fs->subtrees[view];
+        for (size_t i = 0; subtree && i < subtree->file_count; i++) {
+            free(subtree->files[i]->name);
+            free(subtree->files[i]);
         }
-        cJSON_Delete(desk ? desk->ctl_complaints : NULL);
-        free(desk ? desk->files : NULL);
-        free(desk);
+        cJSON_Delete(subtree ? subtree->ctl_complaints : NULL);
+        free(subtree ? subtree->files : NULL);
+        free(subtree);
     }
-    free(fs->desks);
-    fs->desks = NULL;
+    free(fs->subtrees);
+    fs->subtrees = NULL;
 }

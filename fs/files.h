@@ -1,4 +1,4 @@
-// The files that users make. Each is a real file in the state directory, named by its id, with a note
+// The files that users make. Each is a real file in the state directory, named by its id, with a metadata
 // beside it that holds its name and state. When one counts as a submission is decided in saves.h.
 // Functions return 0 or a negative errno.
 #pragma once
@@ -9,18 +9,18 @@
 
 void files_load(struct fs *fs); // those that are not loaded yet
 void files_free(struct fs *fs);
-struct desk *files_desk(struct fs *fs, unsigned view); // of a view that exists or has been removed
+struct subtree *files_subtree(struct fs *fs, unsigned view); // of a view that exists or has been removed
 
 bool file_is_in(const struct file *file, struct place place);
 enum source_kind file_kind(const struct file *file); // scratch outside submit/, whatever its name
 struct ledger *file_ledger(const struct file *file);
-struct file *files_find(const struct desk *desk, struct place place, const char *name);
-struct file *files_by_id(const struct desk *desk, unsigned id);
+struct file *files_find(const struct subtree *subtree, struct place place, const char *name);
+struct file *files_by_id(const struct subtree *subtree, unsigned id);
 
-// `wanted` gives the desk, the place, the name, the owner, the mode and the state.
+// `wanted` gives the subtree, the place, the name, the owner, the mode and the state.
 int files_create(const struct file *wanted, struct file **made);
 // Call after changing a field that is kept.
-int file_note(const struct file *file);
+int file_store(const struct file *file);
 // A file outlives its name while it has handles. These two may free it.
 void file_unlink(struct file *file);
 void file_release(struct file *file); // of one handle

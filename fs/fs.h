@@ -6,7 +6,7 @@
 
 #include "engine/problem/watcher.h"
 #include "engine/queue/queue.h"
-#include "fs/announcer.h"
+#include "fs/notifier.h"
 
 // submit/ and its three directories are folders 0 to 3, by mode. A problem's own directory takes scratch
 // files too, so that `ctl` can be replaced by a rename; and so does .views, for the settings.
@@ -32,14 +32,14 @@ struct file {
     unsigned becoming; // the run that it is being submitted as
     unsigned run;      // that judged its present bytes
 
-    struct desk *desk;
+    struct subtree *subtree;
     size_t size;
     int handles, writers;
     uint64_t opened; // the sequence at which it got its first writer
 };
 
 // What the tree holds for one view, beside its runs.
-struct desk {
+struct subtree {
     struct fs *fs;
     struct view *view;
     struct file **files;                     // by rising id
@@ -47,10 +47,10 @@ struct desk {
     int writers, handles;
     size_t snapshot_bytes;
     cJSON *ctl_complaints; // by the name of a problem, why its last command was refused
-    struct announcement announcement;
+    struct notification notification;
 };
 
-struct shelf {
+struct problem_table {
     struct catalog_entry *entries; // these three by slot
     struct text *readmes;
     int64_t *modified;      // nanoseconds since 1970
@@ -78,15 +78,15 @@ struct fs {
     int64_t mounted; // nanoseconds since 1970
     struct fuse_session *session;
     struct connection *connection;
-    int spool; // holds the snapshots of open handles
+    int snapshots; // holds the snapshots of open handles
 
     // A server builds these from the state directory, the problems' folders and the connection.
-    struct shelf shelf;
+    struct problem_table problems;
     struct reload reload;
     struct queue queue;
-    struct desk **desks; // by the id of the view; NULL until one is needed
+    struct subtree **subtrees; // by the id of the view; NULL until one is needed
     struct waiter *waiters;
-    struct announcer announcer;
+    struct notifier notifier;
     struct error views_complaint; // why the last change under .views was refused
     uint64_t unique;              // of the request in hand
     bool replaying;               // a server that died may have done some or all of that request

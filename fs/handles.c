@@ -8,7 +8,7 @@
 
 enum { VIEW_HANDLES = 1024, ROOT_HANDLES = 16384 };
 #define VIEW_SNAPSHOTS (64 * MIB)
-#define SPOOL_SHARE ((uint64_t)4096 * MIB) // of each handle; what is unused takes no memory
+#define SNAPSHOT_ROOM ((uint64_t)4096 * MIB) // of each handle; what is unused takes no memory
 
 bool handle_writes(const struct handle *handle) {
     return (handle->flags & O_ACCMODE) != O_RDONLY;
@@ -19,14 +19,14 @@ static struct file *handle_file(struct fs *fs, const struct handle *handle) {
     return node_file(fs, node_of(handle->inode));
 }
 
-static struct desk *desk_of(struct fs *fs, const struct handle *handle) {
-    return files_desk(fs, node_of(handle->inode).view);
+static struct subtree *subtree_of(struct fs *fs, const struct handle *handle) {
+    return files_subtree(fs, node_of(handle->inode).view);
 }
 
 static void count(struct fs *fs, struct handle *handle) {
     struct file *file = handle_file(fs, handle);
-    desk_of(fs, handle)->handles++;
-    desk_of(fs, handle)->snapshot_bytes += handle->size;
+    subtree_of(fs, handle)->handles++;
+    subtree_of(fs, handle)->snapshot_bytes += handle->size;
     if (file)
         file->handles++;
     if (file && handle_writes(handle))
@@ -61,9 +61,9 @@ int handles_limit(unsigned view) {
 }
 
 int handles_check_room(struct fs *fs, struct node node) {
-    const struct desk *desk = files_desk(fs, node.view);
-    bool room = desk->handles < handles_limit(node.view) &&
-                (!node.view || desk->snapshot_bytes < VIEW_SNAPSHOTS) &&
+    const struct subtree *subtree = files_subtree(fs, node.view);
+    bool room = subtree->handles < handles_limit(node.view) &&
+                (!node.view || subtree->snapshot_bytes < VIEW_SNAPSHOTS) &&
                 free_slot(fs->connection) < MAX_HANDLES;
     return room || handles_made(fs) ? 0 : -EMFILE;
 }
@@ -104,10 +104,10 @@ void handles_close(struct fs *fs, struct handle *handle) {
     struct connection *connection = fs->connection;
     struct file *file = handle_file(fs, handle);
     if (handle->size)
-        fallocate(fs->spool, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)(index_of(fs, handle) * SPOOL_SHARE), SPOOL_SHARE);
-    desk_of(fs, handle)->handles--;
-    desk_of(fs, handle)->snapshot_bytes -= handle->size;
+        fallocate(fs->snapshots, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(index_of(fs, handle) * SNAPSHOT_ROOM), SNAPSHOT_ROOM);
+    subtree_of(fs, handle)->handles--;
+    subtree_of(fs, handle)->snapshot_bytes -= handle->size;
     PUBLISH(handle->state, HANDLE_FREE);
     while (connection->handle_count && connection->handles[connection->handle_count - 1].state == HANDLE_FREE)
         connection->handle_count--;
@@ -118,8 +118,9 @@ void handles_close(struct fs *fs, struct handle *handle) {
 }
 
 int handles_set_snapshot(struct fs *fs, struct handle *handle, const struct text *snapshot) {
-    int status = file_write_at(fs->spool, index_of(fs, handle) * SPOOL_SHARE, snapshot->data, snapshot->size);
-    desk_of(fs, handle)->snapshot_bytes += snapshot->size - handle->size;
+    int status =
+        file_write_at(fs->snapshots, index_of(fs, handle) * SNAPSHOT_ROOM, snapshot->data, snapshot->size);
+    subtree_of(fs, handle)->snapshot_bytes += snapshot->size - handle->size;
     handle->size = snapshot->size;
     return status;
 }
@@ -127,7 +128,7 @@ int handles_set_snapshot(struct fs *fs, struct handle *handle, const struct text
 int handles_read_snapshot(const struct fs *fs, const struct handle *handle, struct span wanted,
                           struct text *out) {
     size_t left = wanted.offset < handle->size ? handle->size - wanted.offset : 0;
-    return left ? file_read_at(fs->spool, index_of(fs, handle) * SPOOL_SHARE + wanted.offset,
+    return left ? file_read_at(fs->snapshots, index_of(fs, handle) * SNAPSHOT_ROOM + wanted.offset,
                                left < wanted.size ? left : wanted.size, out)
                 : 0;
 }

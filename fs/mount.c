@@ -111,7 +111,7 @@ static int run(struct fs *fs, const struct mount_options *options, struct error 
 }
 
 int mount_serve(const struct mount_options *options, struct error *error) {
-    struct fs fs = {.settings = options->settings, .store.lock = -1, .spool = -1};
+    struct fs fs = {.settings = options->settings, .store.lock = -1, .snapshots = -1};
     if (!(fs.mount_point = mount_point_prepare(options->directory, error)))
         return -1;
     closefrom(STDERR_FILENO + 1); // a daemon that kept its caller's pipes or locks would hold the caller up

@@ -2,7 +2,7 @@
 //
 //     supervisor ── server ─┬─ judges
 //                           ├─ a deriver, while a reference.py is being described
-//                           └─ announcer
+//                           └─ notifier
 #pragma once
 
 #include "engine/job/settings.h"

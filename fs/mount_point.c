@@ -22,7 +22,7 @@
 #define CONTAINER_RIGHTS                                                                                     \
     "start it with --privileged (FUSE needs --device /dev/fuse --cap-add SYS_ADMIN, and the sandbox more)"
 #define DAEMON_PATIENCE (30 * SECOND)
-#define BUSY_PATIENCE (SECOND / 2) // the announcer keeps a mount busy for a moment
+#define BUSY_PATIENCE (SECOND / 2) // the notifier keeps a mount busy for a moment
 
 // A mount whose daemon has died cannot be resolved, but the directory above it can.
 static char *resolve(const char *directory) {

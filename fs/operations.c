@@ -3,8 +3,8 @@
 #include "engine/base/file.h"
 #include "fs/changes.h"
 #include "fs/content.h"
+#include "fs/dot_views.h"
 #include "fs/files.h"
-#include "fs/views.h"
 #include "fs/waiters.h"
 
 #include <errno.h>
@@ -242,7 +242,7 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, f
 
 // Only views can be made: a kernel in a directory of the user's own would silently go unjudged.
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode) {
-    int status = node_of(parent).kind == NODE_VIEWS ? views_make(fs_of(request), name) : -EPERM;
+    int status = node_of(parent).kind == NODE_VIEWS ? dot_views_make(fs_of(request), name) : -EPERM;
     (void)mode;
     if (status)
         fuse_reply_err(request, -status);
@@ -251,7 +251,8 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mo
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name) {
-    fuse_reply_err(request, node_of(parent).kind == NODE_VIEWS ? -views_remove(fs_of(request), name) : EPERM);
+    fuse_reply_err(request,
+                   node_of(parent).kind == NODE_VIEWS ? -dot_views_remove(fs_of(request), name) : EPERM);
 }
 
 static void on_symlink(fuse_req_t request, const char *target, fuse_ino_t parent, const char *name) {

@@ -1,7 +1,7 @@
 #include "fs/reload.h"
 
 #include "engine/problem/survey.h"
-#include "fs/shelf.h"
+#include "fs/problem_table.h"
 
 #include <stdlib.h>
 
@@ -94,25 +94,25 @@ static void consider(struct fs *fs, struct tracked *tracked, const struct sighti
     } else if ((starting && words_find(&fs->queue.roster.problems, tracked->name) < 0) ||
                has_lasted(reload, tracked, LOSS_PATIENCE)) {
         conclude(tracked, sighting ? error.text : NULL);
-        shelf_withdraw(fs, tracked->name);
+        problem_table_withdraw(fs, tracked->name);
     }
 }
 
 // The new names are written down together, since that waits for the disk.
-static void offer_fresh(struct fs *fs) {
+static void put_fresh(struct fs *fs) {
     struct reload *reload = &fs->reload;
     SCOPED_WORDS names = {0};
     struct error error;
     for (size_t i = 0; i < reload->count; i++)
         if (reload->tracked[i].fresh)
             words_add(&names, reload->tracked[i].name);
-    shelf_make_room(fs, &names, &error);
+    problem_table_make_room(fs, &names, &error);
     for (size_t i = 0; i < reload->count; i++) {
         struct tracked *tracked = &reload->tracked[i];
         if (!tracked->fresh)
             continue;
         SCOPED_FREE char *complaint =
-            shelf_offer(fs, tracked->fresh) ? NULL : format("%s: %s", tracked->name, error.text);
+            problem_table_put(fs, tracked->fresh) ? NULL : format("%s: %s", tracked->name, error.text);
         conclude(tracked, complaint);
         drop_fresh(tracked);
     }
@@ -139,7 +139,7 @@ static void publish(struct fs *fs, const struct survey *survey) {
             words_take(&lines, format("describing %s/reference.py", tracked->name));
         else if (tracked->complaint)
             words_take(&lines, format("broken problem %s", tracked->complaint));
-    shelf_publish(fs, &lines);
+    problem_table_publish(fs, &lines);
 }
 
 static void reload_all(struct fs *fs, bool starting) {
@@ -156,7 +156,7 @@ static void reload_all(struct fs *fs, bool starting) {
         track(reload, survey.sightings[i].name);
     for (size_t i = 0; i < reload->count; i++)
         consider(fs, &reload->tracked[i], survey_find(&survey, reload->tracked[i].name), starting);
-    offer_fresh(fs);
+    put_fresh(fs);
     forget_gone(reload);
     publish(fs, &survey);
     if (secrets->count > secrets_before)
@@ -177,7 +177,7 @@ int64_t reload_advance(struct fs *fs, bool readable) {
 static const char *first_unread(const struct fs *fs) {
     const struct roster *roster = &fs->queue.roster;
     for (size_t i = 0; i < roster->problems.count; i++)
-        if (!fs->shelf.entries[roster->order[i]].json.data)
+        if (!fs->problems.entries[roster->order[i]].json.data)
             return roster->slots.items[roster->order[i]];
     return NULL;
 }
@@ -188,14 +188,14 @@ void reload_open(struct fs *fs) {
     watcher_open(&fs->reload.watcher, fs->mount_point);
     fs->reload.deriver =
         (struct deriver){.python = fs->settings->python, .until = INT64_MAX, .background = true};
-    shelf_name_slots(fs, 0);
+    problem_table_name_slots(fs, 0);
     for (size_t i = 0; i < fs->queue.roster.problems.count; i++)
         track(&fs->reload, fs->queue.roster.problems.items[i]);
     for (reload_all(fs, true); first_unread(fs) && now_ns() < limit; reload_all(fs, true))
         sleep_ns(EVENT_DELAY);
     while (first_unread(fs))
-        shelf_withdraw(fs, first_unread(fs));
-    fs->shelf.serving = true;
+        problem_table_withdraw(fs, first_unread(fs));
+    fs->problems.serving = true;
 }
 
 void reload_close(struct fs *fs) {

@@ -86,8 +86,9 @@ static void add_results(struct text *paths, const char *directory) {
         add_path(paths, directory, result_file_names[which]);
 }
 
-// Only files that now show this run are announced, so that a watcher which wakes finds its verdict.
-void results_announce(void *context, struct run *run) {
+// Only files that now show this run are reported to watchers, so that a watcher which wakes finds its
+// verdict.
+void results_notify(void *context, struct run *run) {
     struct fs *fs = context;
     const struct ledger *ledger = run->ledger;
     const struct view *view = ledger->view;
@@ -110,5 +111,5 @@ void results_announce(void *context, struct run *run) {
     add_path(&paths, top, "runs.jsonl");
     if (view->id)
         add_path(&paths, fs->mount_point, "runs.jsonl");
-    files_desk(fs, view->id)->announcement = announcer_send(&fs->announcer, &paths);
+    files_subtree(fs, view->id)->notification = notifier_send(&fs->notifier, &paths);
 }

@@ -7,4 +7,4 @@
 void results_render(const struct fs *fs, struct node node, const struct run *run,
                     const struct file *open_file, struct text *out);
 // Tells inotify watchers of a finished run. It fits a queue's on_finish, with the fs as its context.
-void results_announce(void *context, struct run *run);
+void results_notify(void *context, struct run *run);

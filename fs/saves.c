@@ -1,18 +1,19 @@
 #include "fs/saves.h"
 
+#include "fs/dot_views.h"
 #include "fs/files.h"
-#include "fs/views.h"
 
 #include <errno.h>
 #include <string.h>
 
-int saves_admit(const struct desk *desk, struct place place, const char *name) {
+int saves_admit(const struct subtree *subtree, struct place place, const char *name) {
     bool judged = place.folder < MODE_COUNT && source_kind(name) != SOURCE_SCRATCH;
-    return judged && queue_is_exhausted(desk->view) ? -EDQUOT : 0;
+    return judged && queue_is_exhausted(subtree->view) ? -EDQUOT : 0;
 }
 
-static void explain(const struct desk *desk, const char *name, int fault, struct submission *submission) {
-    const double *limits = desk->fs->settings->limits;
+static void explain(const struct subtree *subtree, const char *name, int fault,
+                    struct submission *submission) {
+    const double *limits = subtree->fs->settings->limits;
     if (submission->refusal.text[0])
         return;
     submission->over_limit = fault == EDQUOT;
@@ -29,12 +30,12 @@ static void explain(const struct desk *desk, const char *name, int fault, struct
         submission_refuse(submission, "'%s' could not be kept whole: %s", name, strerror(fault));
 }
 
-void saves_refuse(struct desk *desk, struct place place, const char *name, int fault) {
+void saves_refuse(struct subtree *subtree, struct place place, const char *name, int fault) {
     struct submission submission = {0};
-    if (place.folder >= MODE_COUNT || source_kind(name) != SOURCE_KERNEL || queue_is_exhausted(desk->view))
+    if (place.folder >= MODE_COUNT || source_kind(name) != SOURCE_KERNEL || queue_is_exhausted(subtree->view))
         return;
-    explain(desk, name, fault, &submission);
-    queue_submit(&desk->fs->queue, desk->view->ledgers[place.problem], place.folder, name, &submission);
+    explain(subtree, name, fault, &submission);
+    queue_submit(&subtree->fs->queue, subtree->view->ledgers[place.problem], place.folder, name, &submission);
 }
 
 static void add_file(struct submission *submission, const struct file *file) {
@@ -42,39 +43,39 @@ static void add_file(struct submission *submission, const struct file *file) {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
     int fault = fd < 0 ? errno : file->spoiled;
     if (fault)
-        explain(file->desk, file->name, fault, submission);
+        explain(file->subtree, file->name, fault, submission);
     else if (!submission->refusal.text[0])
         submission_add(submission, file->name, fd);
 }
 
 // The run's number is noted first. After a crash, whether that run exists says whether the save was taken.
 static void submit(struct file *kernel) {
-    const struct desk *desk = kernel->desk;
+    const struct subtree *subtree = kernel->subtree;
     struct submission submission = {0};
     add_file(&submission, kernel);
-    for (size_t i = 0; i < desk->file_count; i++)
-        if (file_is_in(desk->files[i], kernel->place) && file_kind(desk->files[i]) == SOURCE_HEADER)
-            add_file(&submission, desk->files[i]);
+    for (size_t i = 0; i < subtree->file_count; i++)
+        if (file_is_in(subtree->files[i], kernel->place) && file_kind(subtree->files[i]) == SOURCE_HEADER)
+            add_file(&submission, subtree->files[i]);
     kernel->becoming = file_ledger(kernel)->last_number + 1;
-    file_note(kernel);
-    kernel->run =
-        queue_submit(&desk->fs->queue, file_ledger(kernel), kernel->place.folder, kernel->name, &submission)
-            ->number;
+    file_store(kernel);
+    kernel->run = queue_submit(&subtree->fs->queue, file_ledger(kernel), kernel->place.folder, kernel->name,
+                               &submission)
+                      ->number;
     submission_free(&submission);
 }
 
 static void settle(struct file *file) {
     file->changed = false;
     file->becoming = 0;
-    file_note(file);
+    file_store(file);
 }
 
 static struct file *newest_kernel_beside(const struct file *header) {
-    const struct desk *desk = header->desk;
+    const struct subtree *subtree = header->subtree;
     struct file *newest = NULL;
     uint64_t order = 0;
-    for (size_t i = 0; i < desk->file_count; i++) {
-        struct file *file = desk->files[i];
+    for (size_t i = 0; i < subtree->file_count; i++) {
+        struct file *file = subtree->files[i];
         const struct save_path *path =
             file_is_in(file, header->place)
                 ? ledger_find_path(file_ledger(file), file->place.folder, file->name)
@@ -88,17 +89,17 @@ static struct file *newest_kernel_beside(const struct file *header) {
 }
 
 void saves_consider(struct file *file) {
-    if (!file->changed || file->writers || file->desk->view->removed)
+    if (!file->changed || file->writers || file->subtree->view->removed)
         return;
     struct file *kernel = file_kind(file) == SOURCE_HEADER ? newest_kernel_beside(file) : NULL;
     if (kernel) {
         kernel->changed = true;
-        file_note(kernel);
+        file_store(kernel);
     }
     if (file_kind(file) == SOURCE_KERNEL)
         submit(file);
     if (file->place.folder == FOLDER_VIEWS)
-        views_take_file(file);
+        dot_views_take_file(file);
     settle(file);
     if (kernel)
         saves_consider(kernel); // or when it is closed
@@ -112,7 +113,7 @@ static void touch(const struct file *file) {
 void saves_begin_write(struct file *file, uint64_t sequence) {
     if (file->writers++ == 0 || sequence < file->opened)
         file->opened = sequence;
-    file->desk->writers++;
+    file->subtree->writers++;
     touch(file);
 }
 
@@ -120,16 +121,16 @@ void saves_flush(struct file *file) {
     if (!file->unflushed)
         return;
     file->unflushed = false;
-    file_note(file);
+    file_store(file);
 }
 
 void saves_end_write(struct file *file) {
     file->writers--;
-    file->desk->writers--;
+    file->subtree->writers--;
     touch(file);
     if (file->place.folder == FOLDER_VIEWS && !file->changed && file->spoiled) { // it has been put right
         file->spoiled = 0;
-        file_note(file);
+        file_store(file);
     }
     saves_consider(file);
 }
@@ -148,7 +149,7 @@ int saves_rename(struct file *file, struct place place, const char *name) {
     struct run *run = judged_as(file, place, name);
     bool was_changed = file->changed;
     if (run)
-        queue_alias(&file->desk->fs->queue, run, name);
+        queue_alias(&file->subtree->fs->queue, run, name);
     file->changed = !run;
     int status = file_rename(file, place, name);
     file->changed = status ? was_changed : file->changed;
@@ -159,8 +160,8 @@ int saves_rename(struct file *file, struct place place, const char *name) {
 
 static void for_each_file(struct fs *fs, void (*visit)(struct file *file)) {
     for (size_t view = 0; view < fs->queue.roster.view_count; view++)
-        for (size_t i = fs->desks[view] ? fs->desks[view]->file_count : 0; i-- > 0;)
-            visit(fs->desks[view]->files[i]);
+        for (size_t i = fs->subtrees[view] ? fs->subtrees[view]->file_count : 0; i-- > 0;)
+            visit(fs->subtrees[view]->files[i]);
 }
 
 static void reconcile(struct file *file) {
@@ -169,7 +170,7 @@ static void reconcile(struct file *file) {
     file->changed = file->becoming > file_ledger(file)->last_number;
     file->run = file->becoming;
     file->becoming = 0;
-    file_note(file);
+    file_store(file);
 }
 
 void saves_reconcile(struct fs *fs) {
@@ -191,7 +192,7 @@ static void resume_header(struct file *file) {
 
 static void resume_file(struct file *file) {
     saves_consider(file);
-    if (!file->linked || file->desk->view->removed)
+    if (!file->linked || file->subtree->view->removed)
         file_unlink(file);
 }
 
@@ -214,10 +215,10 @@ static bool bears_on(const struct fs *fs, const struct file *file, struct node n
 }
 
 const struct file *saves_in_progress(struct fs *fs, struct node node, uint64_t sequence) {
-    const struct desk *desk = files_desk(fs, node.view);
-    for (size_t i = desk->writers ? desk->file_count : 0; i-- > 0;)
-        if (desk->files[i]->writers && desk->files[i]->opened <= sequence &&
-            bears_on(fs, desk->files[i], node))
-            return desk->files[i];
+    const struct subtree *subtree = files_subtree(fs, node.view);
+    for (size_t i = subtree->writers ? subtree->file_count : 0; i-- > 0;)
+        if (subtree->files[i]->writers && subtree->files[i]->opened <= sequence &&
+            bears_on(fs, subtree->files[i], node))
+            return subtree->files[i];
     return NULL;
 }

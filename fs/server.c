@@ -3,25 +3,17 @@
 #include "engine/base/process.h"
 #include "fs/files.h"
 #include "fs/mount_point.h"
+#include "fs/problem_table.h"
 #include "fs/reload.h"
 #include "fs/results.h"
 #include "fs/saves.h"
-#include "fs/shelf.h"
 #include "fs/waiters.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum {
-    WATCH_FUSE,
-    WATCH_SIGNALS,
-    WATCH_MOUNTS,
-    WATCH_SYNCER,
-    WATCH_ANNOUNCER,
-    WATCH_PROBLEMS,
-    WATCH_WORKERS
-};
+enum { WATCH_FUSE, WATCH_SIGNALS, WATCH_MOUNTS, WATCH_SYNCER, WATCH_NOTIFIER, WATCH_PROBLEMS, WATCH_WORKERS };
 
 static size_t count_watched(const struct queue *queue) {
     return WATCH_WORKERS + queue->worker_count + queue->station_count;
@@ -29,7 +21,7 @@ static size_t count_watched(const struct queue *queue) {
 
 static void wait_for_work(const struct fs *fs, struct pollfd *watched, int64_t deadline) {
     const struct queue *queue = &fs->queue;
-    watched[WATCH_ANNOUNCER] = (struct pollfd){fs->announcer.pid ? fs->announcer.socket : -1, POLLIN, 0};
+    watched[WATCH_NOTIFIER] = (struct pollfd){fs->notifier.pid ? fs->notifier.socket : -1, POLLIN, 0};
     workers_watch(queue, watched + WATCH_WORKERS);
     int64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
     ppoll(watched, count_watched(queue), &(struct timespec){left / SECOND, left % SECOND}, NULL);
@@ -56,8 +48,8 @@ static enum server_end serve(struct fs *fs, const sigset_t *signals, pid_t super
         if ((watched[WATCH_MOUNTS].revents && !mount_point_serves(fs->mount_point, fs->store.path)) ||
             (watched[WATCH_FUSE].revents && !connection_serve(fs)))
             return SERVER_STOPPED;
-        if (watched[WATCH_ANNOUNCER].revents)
-            announcer_collect(&fs->announcer);
+        if (watched[WATCH_NOTIFIER].revents)
+            notifier_collect(&fs->notifier);
         int64_t for_reload = reload_advance(fs, watched[WATCH_PROBLEMS].revents);
         int64_t for_queue = queue_advance(&fs->queue), for_waiters = waiters_settle(fs);
         int64_t deadline = for_queue < for_waiters ? for_queue : for_waiters;
@@ -71,9 +63,9 @@ enum server_end server_run(struct fs *fs, const sigset_t *signals, pid_t supervi
     bool blameless = connection->blameless;
     connection->blameless = false;
     process_set_slice(300000);
-    fs->desks = allocate((MAX_VIEW_ID + 1) * sizeof(void *));
-    shelf_open(&fs->shelf);
-    fs->queue = (struct queue){fs->shelf.entries, fs->settings, fs->host, results_announce, .context = fs};
+    fs->subtrees = allocate((MAX_VIEW_ID + 1) * sizeof(void *));
+    problem_table_open(&fs->problems);
+    fs->queue = (struct queue){fs->problems.entries, fs->settings, fs->host, results_notify, .context = fs};
     if (!queue_open(&fs->queue, &fs->store, blameless, &connection->failure)) {
         reload_open(fs);
         files_load(fs);
@@ -86,9 +78,9 @@ enum server_end server_run(struct fs *fs, const sigset_t *signals, pid_t supervi
         reload_close(fs);
     }
     waiters_dismiss(fs, end != SERVER_ORPHANED);
-    announcer_stop(&fs->announcer);
+    notifier_stop(&fs->notifier);
     files_free(fs);
     queue_close(&fs->queue);
-    shelf_close(&fs->shelf);
+    problem_table_close(&fs->problems);
     return end;
 }

@@ -48,32 +48,32 @@ static void render_rules(const struct view *view, struct text *out) {
         text_printf(out, "wait: %g s, and then a result reads `pending`\n", view->rules.wait);
 }
 
-static void render_usage(const struct desk *desk, struct text *out) {
-    const double *limits = desk->fs->settings->limits;
-    const struct view *view = desk->view;
+static void render_usage(const struct subtree *subtree, struct text *out) {
+    const double *limits = subtree->fs->settings->limits;
+    const struct view *view = subtree->view;
     text_printf(out, "unfinished runs: %zu of %.0f\n", view->unfinished, limits[LIMIT_QUEUE]);
-    text_printf(out, "files: %zu of %.0f, and %.1f of %g MiB\n", desk->counted_files, limits[LIMIT_FILES],
-                (double)desk->bytes / MIB, limits[LIMIT_SPACE]);
-    text_printf(out, "open files: %d of %d\n", desk->handles, handles_limit(view->id));
+    text_printf(out, "files: %zu of %.0f, and %.1f of %g MiB\n", subtree->counted_files, limits[LIMIT_FILES],
+                (double)subtree->bytes / MIB, limits[LIMIT_SPACE]);
+    text_printf(out, "open files: %d of %d\n", subtree->handles, handles_limit(view->id));
     text_printf(out, "kept runs: %zu of %.0f, and %.1f of %g MiB of source\n", view->kept,
                 limits[LIMIT_KEPT_RUNS], (double)view->kept_bytes / MIB, limits[LIMIT_KEPT_SPACE]);
 }
 
-void status_render(const struct desk *desk, struct text *out) {
-    const struct fs *fs = desk->fs;
+void status_render(const struct subtree *subtree, struct text *out) {
+    const struct fs *fs = subtree->fs;
     const struct queue *queue = &fs->queue;
-    const struct view *view = desk->view;
+    const struct view *view = subtree->view;
     text_printf(out, "model: %s\nsandbox: %s\n", queue->roster.device, fs->settings->sandbox ? "on" : "off");
     if (view->id)
         render_rules(view, out);
     else
         text_printf(out, "server: process %d, after %u restarts\n", getpid(), fs->connection->restarts);
-    render_usage(desk, out);
+    render_usage(subtree, out);
     text_printf(out, "queued: %zu%s\n", view->id ? view->queued : turns_waiting(&queue->roster),
                 workers_hold(queue) ? ", held until a device is back" : "");
     for (size_t i = 0; i < queue->station_count; i++)
         render_station(queue, &queue->stations[i], view, out);
     add_line(out, "disk: ", queue->disk_fault.text);
     add_line(out, "refused: ", view->id ? "" : fs->views_complaint.text);
-    add_line(out, "", view->id ? "" : text_string(&fs->shelf.complaints));
+    add_line(out, "", view->id ? "" : text_string(&fs->problems.complaints));
 }

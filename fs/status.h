@@ -3,4 +3,4 @@
 
 #include "fs/fs.h"
 
-void status_render(const struct desk *desk, struct text *out);
+void status_render(const struct subtree *subtree, struct text *out);

@@ -87,7 +87,7 @@ struct ledger *node_ledger(const struct fs *fs, struct node node) {
 }
 
 struct file *node_file(struct fs *fs, struct node node) {
-    return node.kind == NODE_FILE ? files_by_id(files_desk(fs, node.view), node.object) : NULL;
+    return node.kind == NODE_FILE ? files_by_id(files_subtree(fs, node.view), node.object) : NULL;
 }
 
 static void list_suffixes(const struct fs *fs, struct words *suffixes) {
@@ -99,7 +99,7 @@ static void list_suffixes(const struct fs *fs, struct words *suffixes) {
 const cJSON *node_starter(const struct fs *fs, struct node node) {
     SCOPED_WORDS suffixes = {0};
     list_suffixes(fs, &suffixes);
-    return catalog_starter(fs->shelf.entries[node.problem].starters, suffixes.items[node.part],
+    return catalog_starter(fs->problems.entries[node.problem].starters, suffixes.items[node.part],
                            json_true(fs->host, "gpu"));
 }
 
@@ -189,11 +189,11 @@ static bool list_starters(struct fs *fs, struct node directory, tree_visitor *vi
 }
 
 static bool list_files(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    const struct desk *desk = files_desk(fs, directory.view);
+    const struct subtree *subtree = files_subtree(fs, directory.view);
     struct place place;
     node_place(directory, &place);
-    for (size_t i = 0; i < desk->file_count; i++) {
-        const struct file *file = desk->files[i];
+    for (size_t i = 0; i < subtree->file_count; i++) {
+        const struct file *file = subtree->files[i];
         if (file_is_in(file, place) &&
             visit(context, file->name, child_of(directory, NODE_FILE, 0, file->id)))
             return true;
@@ -204,16 +204,16 @@ static bool list_files(struct fs *fs, struct node directory, tree_visitor *visit
 // A path shows from the moment that its file does, which is before the file has been closed and submitted.
 static bool list_paths(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
     const struct ledger *ledger = node_ledger(fs, directory);
-    const struct desk *desk = files_desk(fs, directory.view);
+    const struct subtree *subtree = files_subtree(fs, directory.view);
     for (unsigned i = 0; i < ledger->path_count; i++) {
         const struct save_path *path = ledger->paths[i];
         if (path->mode == directory.part && ledger_run_at(ledger, path) &&
             visit(context, path->file, child_of(directory, NODE_PATH, 0, i)))
             return true;
     }
-    for (size_t i = 0; i < desk->file_count; i++) {
-        const struct save_path *path = ledger_find_path(ledger, directory.part, desk->files[i]->name);
-        if (path && file_is_in(desk->files[i], (struct place){directory.problem, directory.part}) &&
+    for (size_t i = 0; i < subtree->file_count; i++) {
+        const struct save_path *path = ledger_find_path(ledger, directory.part, subtree->files[i]->name);
+        if (path && file_is_in(subtree->files[i], (struct place){directory.problem, directory.part}) &&
             !ledger_run_at(ledger, path) &&
             visit(context, path->file, child_of(directory, NODE_PATH, 0, path->index)))
             return true;
@@ -291,7 +291,7 @@ static bool find_path(struct fs *fs, struct node directory, const char *name, st
     if (!path)
         return list_fixed(fs, directory, match, &(struct search){name, found});
     *found = child_of(directory, NODE_PATH, 0, path->index);
-    return ledger_run_at(ledger, path) || files_find(files_desk(fs, directory.view),
+    return ledger_run_at(ledger, path) || files_find(files_subtree(fs, directory.view),
                                                      (struct place){directory.problem, directory.part}, name);
 }
 

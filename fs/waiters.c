@@ -51,8 +51,8 @@ void waiters_add(struct fs *fs, fuse_req_t request, struct handle *handle) {
 // When the waiter must be answered, unless something changes first.
 static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const struct file *open_file) {
     const struct handle *handle = waiter->handle;
-    const struct desk *desk = files_desk(fs, node_of(handle->inode).view);
-    const struct rules *rules = &desk->view->rules;
+    const struct subtree *subtree = files_subtree(fs, node_of(handle->inode).view);
+    const struct rules *rules = &subtree->view->rules;
     const struct run *run = waiter->run;
     int64_t limit = rules->impatient ? handle->opened + (int64_t)(rules->wait * SECOND) : INT64_MAX;
     if (handle->interrupted || handle->flags & O_NONBLOCK)
@@ -64,7 +64,7 @@ static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const str
     if (!queue_is_on_disk(&fs->queue, run))
         return INT64_MAX;
     if (run->state == RUN_DONE)
-        return announcer_quiet_time(&fs->announcer, desk->announcement);
+        return notifier_quiet_time(&fs->notifier, subtree->notification);
     return run->state == RUN_QUEUED && workers_hold(&fs->queue) ? 0 : limit;
 }
 

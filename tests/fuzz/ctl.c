@@ -30,7 +30,7 @@ static void open_state(void) {
     settings.limits[LIMIT_QUEUE] = settings.limits[LIMIT_KEPT_RUNS] = 4;
     fs = (struct fs){.host = cJSON_Parse("{\"suffixes\": [\".c\"]}"),
                      .connection = allocate(sizeof *fs.connection),
-                     .desks = allocate(sizeof(void *))};
+                     .subtrees = allocate(sizeof(void *))};
     fs.queue = (struct queue){fuzz_catalog()->entries, &settings, fs.host, .on_finish = ignore};
     assert(mkdtemp(path) && !store_open(&fs.store, path, &error));
     assert(!offer_start(&fs.store, fuzz_catalog(), "", &error) &&

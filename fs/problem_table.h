@@ -3,15 +3,15 @@
 
 #include "fs/fs.h"
 
-void shelf_open(struct shelf *shelf);
-void shelf_close(struct shelf *shelf);
+void problem_table_open(struct problem_table *table);
+void problem_table_close(struct problem_table *table);
 // Gives the slots from `first` an entry with only a name and a version, until their folders are read.
-void shelf_name_slots(struct fs *fs, size_t first);
+void problem_table_name_slots(struct fs *fs, size_t first);
 
 // Finds a slot for each of `names` that has none. `error` says why, if some are left without.
-void shelf_make_room(struct fs *fs, const struct words *names, struct error *error);
+void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error);
 // Takes what `entry` holds, unless its name has no slot.
-bool shelf_offer(struct fs *fs, struct catalog_entry *entry);
-void shelf_withdraw(struct fs *fs, const char *name);
+bool problem_table_put(struct fs *fs, struct catalog_entry *entry);
+void problem_table_withdraw(struct fs *fs, const char *name);
 // Ends a reload: shows `complaints` in `status`, writes the offer down, and wakes watchers of the mount.
-void shelf_publish(struct fs *fs, const struct words *complaints);
+void problem_table_publish(struct fs *fs, const struct words *complaints);

@@ -7,22 +7,22 @@
 
 #include <sys/types.h>
 
-struct announcer {
+struct notifier {
     pid_t pid; // 0 until one is needed
     int socket;
     uint64_t sent, done;
 };
 
-struct announcement {
+struct notification {
     uint64_t ticket;
     int64_t deadline;
 };
 
 // `paths` holds absolute paths, each ended by a NUL.
-struct announcement announcer_send(struct announcer *announcer, const struct text *paths);
-void announcer_collect(struct announcer *announcer); // when its socket is readable
+struct notification notifier_send(struct notifier *notifier, const struct text *paths);
+void notifier_collect(struct notifier *notifier); // when its socket is readable
 // The helper keeps the mount busy, so a reader that may unmount next is held until this time, by now_ns.
-int64_t announcer_quiet_time(const struct announcer *announcer, struct announcement announcement);
-void announcer_stop(struct announcer *announcer);
+int64_t notifier_quiet_time(const struct notifier *notifier, struct notification notification);
+void notifier_stop(struct notifier *notifier);
 
-int announcer_main(void); // the helper
+int notifier_main(void); // the helper

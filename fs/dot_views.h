@@ -6,11 +6,11 @@
 
 #include "fs/fs.h"
 
-int views_make(struct fs *fs, const char *name);
-int views_remove(struct fs *fs, const char *name);
+int dot_views_make(struct fs *fs, const char *name);
+int dot_views_remove(struct fs *fs, const char *name);
 
 // These pass over a file that is not a view's settings.
-int views_check_write(struct file *file, size_t end); // after a write that reached `end`
-int views_take_file(struct file *file);
-int views_check_rename(struct file *file, struct place place, const char *name); // before it
-void views_drop_name(struct fs *fs, struct place place, const char *name); // before an unlink or a rename
+int dot_views_check_write(struct file *file, size_t end); // after a write that reached `end`
+int dot_views_take_file(struct file *file);
+int dot_views_check_rename(struct file *file, struct place place, const char *name); // before it
+void dot_views_drop_name(struct fs *fs, struct place place, const char *name); // before an unlink or a rename

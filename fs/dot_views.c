@@ -1,4 +1,4 @@
-#include "fs/views.h"
+#include "fs/dot_views.h"
 
 #include "fs/files.h"
 
@@ -36,24 +36,24 @@ static void add_without_complaints(const struct text *text, struct text *out) {
 
 static void show_rules(struct file *file, const char *view, const char *complaint) {
     SCOPED_TEXT text = {0};
-    roster_read_rules(&file->desk->fs->queue.roster, view, &text);
+    roster_read_rules(&file->subtree->fs->queue.roster, view, &text);
     text_puts(&text, !text.size ? rules_template : text.data[text.size - 1] == '\n' ? "" : "\n");
     text_add_quoted(&text, COMPLAINT, complaint, strlen(complaint));
     file_truncate(file, 0);
     file_write(file, text.data, text.size, 0);
     file->changed = file->unflushed = false;
     file->spoiled = file->writers ? EINVAL : 0; // the rest of what its writer sends is refused too
-    file_note(file);
+    file_store(file);
 }
 
 static int refuse(struct file *file, const char *view, int status, const struct error *error) {
     if (status)
         show_rules(file, view, error->text);
-    return complain(file->desk->fs, file->name, status, error);
+    return complain(file->subtree->fs, file->name, status, error);
 }
 
 // An error from close goes unseen by most tools, so whole lines are checked as they come.
-int views_check_write(struct file *file, size_t end) {
+int dot_views_check_write(struct file *file, size_t end) {
     SCOPED_FREE char *view = file->linked ? view_named_by(file->place, file->name) : NULL;
     SCOPED_TEXT text = {0};
     struct error error;
@@ -61,12 +61,12 @@ int views_check_write(struct file *file, size_t end) {
         return 0;
     const char *last = memrchr(text.data, '\n', end < text.size ? end : text.size);
     size_t size = last ? (size_t)(last - text.data) : 0;
-    int status = rules_check(text.data, size, &file->desk->fs->queue.roster.problems, &error);
+    int status = rules_check(text.data, size, &file->subtree->fs->queue.roster.problems, &error);
     return status ? refuse(file, view, -EINVAL, &error) : 0;
 }
 
 static int apply(const struct file *file, const char *view, struct error *error) {
-    struct roster *roster = &file->desk->fs->queue.roster;
+    struct roster *roster = &file->subtree->fs->queue.roster;
     SCOPED_TEXT text = {0};
     SCOPED_TEXT kept = {0};
     int status = file->spoiled ? -file->spoiled : file_get(file, &text);
@@ -81,28 +81,28 @@ static int apply(const struct file *file, const char *view, struct error *error)
     return roster_set_rules(roster, view, &kept, error);
 }
 
-int views_take_file(struct file *file) {
+int dot_views_take_file(struct file *file) {
     SCOPED_FREE char *view = file->linked && file->changed ? view_named_by(file->place, file->name) : NULL;
     struct error error;
     return view ? refuse(file, view, apply(file, view, &error), &error) : 0;
 }
 
-int views_check_rename(struct file *file, struct place place, const char *name) {
+int dot_views_check_rename(struct file *file, struct place place, const char *name) {
     SCOPED_FREE char *view = view_named_by(place, name);
     struct error error;
-    return view ? complain(file->desk->fs, name, apply(file, view, &error), &error) : 0;
+    return view ? complain(file->subtree->fs, name, apply(file, view, &error), &error) : 0;
 }
 
-void views_drop_name(struct fs *fs, struct place place, const char *name) {
+void dot_views_drop_name(struct fs *fs, struct place place, const char *name) {
     SCOPED_FREE char *view = view_named_by(place, name);
     struct error error;
     if (view)
         complain(fs, name, roster_set_rules(&fs->queue.roster, view, &(struct text){0}, &error), &error);
 }
 
-int views_make(struct fs *fs, const char *name) {
+int dot_views_make(struct fs *fs, const char *name) {
     SCOPED_FREE char *file_name = format("%s" SUFFIX, name);
-    struct desk *root = files_desk(fs, 0);
+    struct subtree *root = files_subtree(fs, 0);
     struct error error;
     int status = roster_find(&fs->queue.roster, name) ? 0 : roster_add(&fs->queue.roster, name, &error);
     struct file *file, wanted = {.place = views_place,
@@ -110,24 +110,24 @@ int views_make(struct fs *fs, const char *name) {
                                  .mode = 0644,
                                  .uid = geteuid(),
                                  .gid = getegid(),
-                                 .desk = root};
+                                 .subtree = root};
     if (!status && !files_find(root, views_place, file_name) && !files_create(&wanted, &file))
         show_rules(file, name, "");
     return complain(fs, name, status, &error);
 }
 
-int views_remove(struct fs *fs, const char *name) {
+int dot_views_remove(struct fs *fs, const char *name) {
     SCOPED_FREE char *file_name = format("%s" SUFFIX, name);
     struct view *view = roster_find(&fs->queue.roster, name);
-    struct file *settings = files_find(files_desk(fs, 0), views_place, file_name);
+    struct file *settings = files_find(files_subtree(fs, 0), views_place, file_name);
     int status = view ? roster_remove(view) : fs->replaying ? 0 : -ENOENT;
     if (!status && settings)
         file_unlink(settings);
     if (status || !view)
         return status;
     queue_cancel_view(&fs->queue, view);
-    const struct desk *desk = files_desk(fs, view->id);
-    for (size_t i = desk->file_count; i-- > 0;)
-        file_unlink(desk->files[i]);
+    const struct subtree *subtree = files_subtree(fs, view->id);
+    for (size_t i = subtree->file_count; i-- > 0;)
+        file_unlink(subtree->files[i]);
     return 0;
 }

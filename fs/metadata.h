@@ -1,0 +1,10 @@
+// The metadata beside each user's file in the state directory. It is JSON, padded to a fixed size, so that
+// one write replaces it whole and needs no more room on a full disk.
+#pragma once
+
+#include "fs/fs.h"
+
+int metadata_write(const char *path, const struct file *file);
+// Fills in a file that has its subtree, and allocates its name. Returns 0, -EINVAL for metadata that is
+// missing or damaged, or another negative errno for a file that cannot be shown now.
+int metadata_read(const char *path, struct file *file);

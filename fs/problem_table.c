@@ -1,0 +1,119 @@
+#include "fs/problem_table.h"
+
+#include "engine/queue/offer.h"
+#include "fs/connection.h"
+#include "fs/files.h"
+#include "fs/readme.h"
+#include "fs/saves.h"
+#include "fs/tree.h"
+
+#include <stdlib.h>
+
+void problem_table_open(struct problem_table *table) {
+    *table = (struct problem_table){.entries = allocate(MAX_PROBLEMS * sizeof *table->entries),
+                                    .readmes = allocate(MAX_PROBLEMS * sizeof *table->readmes),
+                                    .modified = allocate(MAX_PROBLEMS * sizeof *table->modified)};
+}
+
+void problem_table_close(struct problem_table *table) {
+    for (size_t slot = 0; slot < MAX_PROBLEMS && table->entries[slot].name; slot++) {
+        catalog_entry_free(&table->entries[slot]);
+        text_free(&table->readmes[slot]);
+    }
+    free(table->entries);
+    free(table->readmes);
+    free(table->modified);
+    words_free(&table->changed);
+    text_free(&table->complaints);
+}
+
+void problem_table_name_slots(struct fs *fs, size_t first) {
+    const struct roster *roster = &fs->queue.roster;
+    for (size_t slot = first; slot < roster->slots.count; slot++) {
+        fs->problems.entries[slot].name = format("%s", roster->slots.items[slot]);
+        COPY_STRING(fs->problems.entries[slot].version, roster->views[0]->ledgers[slot]->version);
+    }
+}
+
+void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error) {
+    struct roster *roster = &fs->queue.roster;
+    size_t first = roster->slots.count;
+    SCOPED_WORDS added = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        if (words_find(&roster->slots, names->items[i]) >= 0)
+            continue;
+        if (first + added.count < MAX_PROBLEMS)
+            words_add(&added, names->items[i]);
+        else
+            error_format(error, "this mount has had its %d problems: mount again", MAX_PROBLEMS);
+    }
+    if (!added.count || offer_add_slots(roster, &added, error))
+        return;
+    problem_table_name_slots(fs, first);
+    queue_resume_slots(&fs->queue, first);
+    fs->problems.grown = true;
+}
+
+bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
+    struct problem_table *table = &fs->problems;
+    int slot = words_find(&fs->queue.roster.slots, entry->name);
+    if (slot < 0)
+        return false;
+    catalog_entry_free(&table->entries[slot]);
+    table->entries[slot] = *entry;
+    *entry = (struct catalog_entry){0};
+    text_free(&table->readmes[slot]);
+    readme_for_problem(&table->entries[slot], fs->host, fs->settings, &table->readmes[slot]);
+    table->modified[slot] = fs->connection->served ? calendar_ns() : fs->mounted;
+    offer_set(&fs->queue.roster, (unsigned)slot, &table->entries[slot]);
+    words_add(&table->changed, table->entries[slot].name);
+    return true;
+}
+
+void problem_table_withdraw(struct fs *fs, const char *name) {
+    struct roster *roster = &fs->queue.roster;
+    if (words_find(&roster->problems, name) < 0)
+        return;
+    words_add(&fs->problems.changed, name);
+    offer_set(roster, (unsigned)words_find(&roster->slots, name), NULL);
+}
+
+// The notifier takes one message of a bounded size, and the root's files come first in it.
+static void notify(struct fs *fs, const struct view *view) {
+    static const char *const in_root[] = {"status", "board", "board.json", "."};
+    static const char *const in_problem[] = {"README", "problem.json", "problem.h"};
+    SCOPED_FREE char *top = tree_view_path(fs, view);
+    SCOPED_TEXT paths = {0};
+    for (size_t i = 0; i < COUNT(in_root); i++)
+        text_printf(&paths, "%s/%s%c", top, in_root[i], '\0');
+    for (size_t i = 0; i < fs->problems.changed.count && paths.size < 64 * KIB; i++)
+        for (size_t j = 0; j < COUNT(in_problem); j++)
+            text_printf(&paths, "%s/%s/%s%c", top, fs->problems.changed.items[i], in_problem[j], '\0');
+    files_subtree(fs, view->id)->notification = notifier_send(&fs->notifier, &paths);
+}
+
+static bool take_complaints(struct problem_table *table, const struct words *complaints) {
+    SCOPED_TEXT before = table->complaints;
+    table->complaints = (struct text){0};
+    words_join(complaints, "\n", &table->complaints);
+    return !same(text_string(&before), text_string(&table->complaints));
+}
+
+void problem_table_publish(struct fs *fs, const struct words *complaints) {
+    struct problem_table *table = &fs->problems;
+    struct roster *roster = &fs->queue.roster;
+    if (table->grown && table->serving) { // an earlier mount may have left files in the new slots
+        files_load(fs);
+        saves_reconcile(fs);
+        saves_resume(fs);
+    }
+    table->grown = false;
+    if (!take_complaints(table, complaints) && !table->changed.count)
+        return;
+    roster->stamp.changed = true;
+    offer_save(roster, &fs->queue.disk_fault);
+    for (size_t id = 0; table->serving && id < (table->changed.count ? roster->view_count : 1); id++)
+        if (roster_view(roster, id))
+            notify(fs, roster->views[id]);
+    words_free(&table->changed);
+}
