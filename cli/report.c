@@ -5,32 +5,32 @@
 
 #include <stdio.h>
 
-static void render(const struct roster *roster, enum report_format form, struct text *out) {
+static void render(const struct views *views, enum report_format form, struct text *out) {
     SCOPED_JSON cJSON *report = cJSON_CreateObject();
-    cJSON *rows = standings_to_json(roster, true);
-    json_set_string(report, "device", roster->device);
+    cJSON *rows = standings_to_json(views, true);
+    json_set_string(report, "device", views->device);
     json_set(report, "views", rows);
     if (form == REPORT_JSON) {
         json_print(report, true, out);
     } else if (form == REPORT_CSV) {
-        standings_print_csv(rows, &roster->problems, out);
+        standings_print_csv(rows, &views->problems, out);
     } else {
-        text_printf(out, "device: %s\n\n", roster->device);
-        standings_print(rows, &roster->problems, out);
+        text_printf(out, "device: %s\n\n", views->device);
+        standings_print(rows, &views->problems, out);
     }
 }
 
 int command_report(struct options *options) {
     SCOPED_FREE char *default_state = paths_default_state();
     SCOPED_TEXT out = {0};
-    struct roster roster = {.journal.fd = -1};
+    struct views views = {.journal.fd = -1};
     struct store store;
     struct error error;
     int status = store_inspect(&store, options->state ? options->state : default_state, &error) ||
-                 roster_load(&roster, &store, false, &error);
+                 views_load(&views, &store, false, &error);
     if (!status)
-        render(&roster, options->json ? REPORT_JSON : options->format, &out);
-    roster_free(&roster);
+        render(&views, options->json ? REPORT_JSON : options->format, &out);
+    views_free(&views);
     store_close(&store);
     if (!status && (fputs(out.data, stdout) < 0 || fflush(stdout)))
         status = FAIL(&error, "cannot write the report: %m");

@@ -28,8 +28,7 @@ static char *stored_path(const struct fs *fs, struct node node) {
     if (node.kind == NODE_SOURCE)
         tree_source_names(fs, node, &names);
     SCOPED_FREE char *source = format("source/%s", node.part < names.count ? names.items[node.part] : "");
-    return runs_path(node_ledger(fs, node)->directory, node.object,
-                     node.kind == NODE_SOURCE ? source : "log");
+    return runs_path(node_runs(fs, node)->directory, node.object, node.kind == NODE_SOURCE ? source : "log");
 }
 
 void content_read_live(const struct fs *fs, struct node node, struct span wanted, struct text *out) {
@@ -37,14 +36,14 @@ void content_read_live(const struct fs *fs, struct node node, struct span wanted
     if (path)
         file_read_part(path, wanted.offset, wanted.size, out);
     else if (node.kind == NODE_HISTORY)
-        text_add_part(out, &node_ledger(fs, node)->history, wanted.offset, wanted.size);
+        text_add_part(out, &node_runs(fs, node)->history, wanted.offset, wanted.size);
     else
-        excerpt_read(&node_view(fs, node)->journal, &fs->queue.roster.journal, wanted, out);
+        excerpt_read(&node_view(fs, node)->journal, &fs->queue.views.journal, wanted, out);
 }
 
 static void render_board(const struct view *view, bool as_json, struct text *out) {
     SCOPED_JSON cJSON *board = board_to_json(view);
-    cJSON *rows = view->id ? NULL : standings_to_json(view->roster, false);
+    cJSON *rows = view->id ? NULL : standings_to_json(view->views, false);
     if (rows)
         json_set(board, "views", rows);
     if (as_json) {
@@ -55,10 +54,10 @@ static void render_board(const struct view *view, bool as_json, struct text *out
     if (own)
         board_print(board, out);
     else
-        text_printf(out, "device: %s\n", view->roster->device);
+        text_printf(out, "device: %s\n", view->views->device);
     if (views) {
         text_puts(out, "\n");
-        standings_print(rows, &view->roster->problems, out);
+        standings_print(rows, &view->views->problems, out);
     }
 }
 
@@ -86,7 +85,7 @@ static void render_in_problem(struct fs *fs, struct node node, struct text *out)
         text_puts(out, node_starter(fs, node)->valuestring);
         break;
     case NODE_ROOFLINE:
-        roofline_render(node_ledger(fs, node), entry->problem.precision, fs->host, out);
+        roofline_render(node_runs(fs, node), entry->problem.precision, fs->host, out);
         break;
     case NODE_CTL:
         ctl_usage(fs, node, out);
@@ -118,7 +117,7 @@ static size_t size_now(struct fs *fs, struct node node) {
     if (path)
         return stat(path, &status) ? 0 : (size_t)status.st_size;
     if (content_is_live(node))
-        return node.kind == NODE_HISTORY ? node_ledger(fs, node)->history.size
+        return node.kind == NODE_HISTORY ? node_runs(fs, node)->history.size
                                          : excerpt_size(&node_view(fs, node)->journal);
     if (!S_ISDIR(node_mode(node)))
         content_render(fs, node, &content);
@@ -136,12 +135,12 @@ static int64_t modified(struct fs *fs, struct node node) {
     if (in_run && run && run->finished)
         return run->finished;
     if (node.kind == NODE_STATUS || (!node.view && node.kind < NODE_PROBLEM))
-        return stamp_time(&fs->queue.roster.stamp);
+        return stamp_time(&fs->queue.views.stamp);
     if (node.kind < NODE_PROBLEM)
         return stamp_time(&node_view(fs, node)->stamp);
-    struct stamp *own = &node_ledger(fs, node)->stamp;
+    struct stamp *own = &node_runs(fs, node)->stamp;
     if (run && run->state == RUN_QUEUED && node_is_result(node) && node.part == RESULT_STATUS)
-        own->changed |= stamp_time(&fs->queue.roster.stamp) > own->time;
+        own->changed |= stamp_time(&fs->queue.views.stamp) > own->time;
     return stamp_time(own);
 }
 

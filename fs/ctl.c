@@ -13,7 +13,7 @@ enum { MAX_COMMANDS = 256 }; // in one write, which holds up every other reader
 // Every line is a comment, so that a tool may read the file, add a command and write it all back.
 void ctl_usage(struct fs *fs, struct node ctl, struct text *out) {
     const char *complaint =
-        json_string(files_subtree(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name);
+        json_string(files_subtree(fs, ctl.view)->ctl_complaints, node_runs(fs, ctl)->name);
     text_puts(out,
               "# Write a command here. N is a run's number; without it, the newest run is meant.\n"
               "#   cancel [N]          end a run that is queued or being judged\n"
@@ -25,14 +25,14 @@ void ctl_usage(struct fs *fs, struct node ctl, struct text *out) {
 static int rerun(struct fs *fs, const struct run *run, enum mode mode, struct error *error) {
     struct connection *connection = fs->connection;
     if (connection->rerun.unique != fs->unique) {
-        connection->rerun.before = run->ledger->last_number;
+        connection->rerun.before = run->index->last_number;
         PUBLISH(connection->rerun.unique, fs->unique);
     }
-    bool made = connection->rerun.before + ++fs->reruns <= run->ledger->last_number;
+    bool made = connection->rerun.before + ++fs->reruns <= run->index->last_number;
     return made ? 0 : queue_rerun(&fs->queue, run, mode, error);
 }
 
-static int execute_line(struct fs *fs, const struct ledger *ledger, char *line, int *commands,
+static int execute_line(struct fs *fs, const struct run_index *index, char *line, int *commands,
                         struct error *error) {
     char *rest;
     const char *verb = strtok_r(line, BLANKS, &rest), *word = strtok_r(NULL, BLANKS, &rest);
@@ -42,10 +42,10 @@ static int execute_line(struct fs *fs, const struct ledger *ledger, char *line, 
         return FAIL(error, "unknown command '%.100s'", verb);
     if (++*commands > MAX_COMMANDS)
         return FAIL(error, "one write takes at most %d commands", MAX_COMMANDS);
-    struct run *run = ledger_run_at(ledger, ledger->newest);
+    struct run *run = run_index_at(index, index->newest);
     uint64_t number;
     if (word && parse_count(word, &number)) {
-        if (!(run = ledger_run(ledger, number)))
+        if (!(run = run_index_get(index, number)))
             return FAIL(error, "there is no run %s", word);
         word = strtok_r(NULL, BLANKS, &rest);
     }
@@ -67,12 +67,12 @@ int ctl_execute(struct fs *fs, struct node ctl, const char *bytes, size_t size) 
     struct error error;
     int commands = 0;
     text_add(&copy, bytes, size);
-    ledger_touch(node_ledger(fs, ctl));
+    run_index_touch(node_runs(fs, ctl));
     int status = strlen(copy.data) < size ? FAIL(&error, "it is not text") : 0;
     char *rest = skip_bom(copy.data);
     for (char *line; !status && (line = strsep(&rest, "\n"));)
-        status = execute_line(fs, node_ledger(fs, ctl), line, &commands, &error);
-    json_set_string(files_subtree(fs, ctl.view)->ctl_complaints, node_ledger(fs, ctl)->name,
+        status = execute_line(fs, node_runs(fs, ctl), line, &commands, &error);
+    json_set_string(files_subtree(fs, ctl.view)->ctl_complaints, node_runs(fs, ctl)->name,
                     status ? error.text : "");
     return status ? -EINVAL : 0;
 }

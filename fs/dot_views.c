@@ -21,7 +21,7 @@ static int complain(struct fs *fs, const char *name, int status, const struct er
     fs->views_complaint.text[0] = '\0';
     if (status)
         error_format(&fs->views_complaint, ".views/%s: %s", name, error->text);
-    fs->queue.roster.stamp.changed = true;
+    fs->queue.views.stamp.changed = true;
     return status;
 }
 
@@ -36,7 +36,7 @@ static void add_without_complaints(const struct text *text, struct text *out) {
 
 static void show_rules(struct file *file, const char *view, const char *complaint) {
     SCOPED_TEXT text = {0};
-    roster_read_rules(&file->subtree->fs->queue.roster, view, &text);
+    views_read_rules(&file->subtree->fs->queue.views, view, &text);
     text_puts(&text, !text.size ? rules_template : text.data[text.size - 1] == '\n' ? "" : "\n");
     text_add_quoted(&text, COMPLAINT, complaint, strlen(complaint));
     file_truncate(file, 0);
@@ -61,12 +61,12 @@ int dot_views_check_write(struct file *file, size_t end) {
         return 0;
     const char *last = memrchr(text.data, '\n', end < text.size ? end : text.size);
     size_t size = last ? (size_t)(last - text.data) : 0;
-    int status = rules_check(text.data, size, &file->subtree->fs->queue.roster.problems, &error);
+    int status = rules_check(text.data, size, &file->subtree->fs->queue.views.problems, &error);
     return status ? refuse(file, view, -EINVAL, &error) : 0;
 }
 
 static int apply(const struct file *file, const char *view, struct error *error) {
-    struct roster *roster = &file->subtree->fs->queue.roster;
+    struct views *views = &file->subtree->fs->queue.views;
     SCOPED_TEXT text = {0};
     SCOPED_TEXT kept = {0};
     int status = file->spoiled ? -file->spoiled : file_get(file, &text);
@@ -75,10 +75,10 @@ static int apply(const struct file *file, const char *view, struct error *error)
         return status;
     }
     // The text is checked as it was written, so that a bad line has the number that its writer sees.
-    if (rules_check(text.data, text.size, &roster->problems, error))
+    if (rules_check(text.data, text.size, &views->problems, error))
         return -EINVAL;
     add_without_complaints(&text, &kept);
-    return roster_set_rules(roster, view, &kept, error);
+    return views_set_rules(views, view, &kept, error);
 }
 
 int dot_views_take_file(struct file *file) {
@@ -97,14 +97,14 @@ void dot_views_drop_name(struct fs *fs, struct place place, const char *name) {
     SCOPED_FREE char *view = view_named_by(place, name);
     struct error error;
     if (view)
-        complain(fs, name, roster_set_rules(&fs->queue.roster, view, &(struct text){0}, &error), &error);
+        complain(fs, name, views_set_rules(&fs->queue.views, view, &(struct text){0}, &error), &error);
 }
 
 int dot_views_make(struct fs *fs, const char *name) {
     SCOPED_FREE char *file_name = format("%s" SUFFIX, name);
     struct subtree *root = files_subtree(fs, 0);
     struct error error;
-    int status = roster_find(&fs->queue.roster, name) ? 0 : roster_add(&fs->queue.roster, name, &error);
+    int status = views_find(&fs->queue.views, name) ? 0 : views_add(&fs->queue.views, name, &error);
     struct file *file, wanted = {.place = views_place,
                                  .name = file_name,
                                  .mode = 0644,
@@ -118,9 +118,9 @@ int dot_views_make(struct fs *fs, const char *name) {
 
 int dot_views_remove(struct fs *fs, const char *name) {
     SCOPED_FREE char *file_name = format("%s" SUFFIX, name);
-    struct view *view = roster_find(&fs->queue.roster, name);
+    struct view *view = views_find(&fs->queue.views, name);
     struct file *settings = files_find(files_subtree(fs, 0), views_place, file_name);
-    int status = view ? roster_remove(view) : fs->replaying ? 0 : -ENOENT;
+    int status = view ? views_remove(view) : fs->replaying ? 0 : -ENOENT;
     if (!status && settings)
         file_unlink(settings);
     if (status || !view)

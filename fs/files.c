@@ -15,7 +15,7 @@ struct subtree *files_subtree(struct fs *fs, unsigned view) {
     if (!fs->subtrees[view]) {
         fs->subtrees[view] = allocate(sizeof(struct subtree));
         *fs->subtrees[view] =
-            (struct subtree){fs, fs->queue.roster.views[view], .ctl_complaints = cJSON_CreateObject()};
+            (struct subtree){fs, fs->queue.views.by_id[view], .ctl_complaints = cJSON_CreateObject()};
     }
     return fs->subtrees[view];
 }
@@ -41,8 +41,8 @@ enum source_kind file_kind(const struct file *file) {
     return file->place.folder < MODE_COUNT ? source_kind(file->name) : SOURCE_SCRATCH;
 }
 
-struct ledger *file_ledger(const struct file *file) {
-    return file->subtree->view->ledgers[file->place.problem];
+struct run_index *file_runs(const struct file *file) {
+    return file->subtree->view->indexes[file->place.problem];
 }
 
 struct file *files_find(const struct subtree *subtree, struct place place, const char *name) {
@@ -71,7 +71,7 @@ struct file *files_by_id(const struct subtree *subtree, unsigned id) {
 // A kernel's name gets its place under results/ at once.
 static void show_name(const struct file *file) {
     if (file->linked && file_kind(file) == SOURCE_KERNEL)
-        ledger_add_path(file_ledger(file), file->place.folder, file->name);
+        run_index_add_path(file_runs(file), file->place.folder, file->name);
 }
 
 // Only the mount's owner can write in .views, and a full root must not stop a view from being made.
@@ -271,8 +271,8 @@ static void load_subtree(struct subtree *subtree) {
 }
 
 void files_load(struct fs *fs) {
-    for (unsigned view = 0; view < fs->queue.roster.view_count; view++)
-        if (fs->queue.roster.views[view])
+    for (unsigned view = 0; view < fs->queue.views.count; view++)
+        if (fs->queue.views.by_id[view])
             load_subtree(files_subtree(fs, view));
 }
 

@@ -13,7 +13,7 @@ struct subtree *files_subtree(struct fs *fs, unsigned view); // of a view that e
 
 bool file_is_in(const struct file *file, struct place place);
 enum source_kind file_kind(const struct file *file); // scratch outside submit/, whatever its name
-struct ledger *file_ledger(const struct file *file);
+struct run_index *file_runs(const struct file *file);
 struct file *files_find(const struct subtree *subtree, struct place place, const char *name);
 struct file *files_by_id(const struct subtree *subtree, unsigned id);
 

@@ -16,7 +16,7 @@ int metadata_write(const char *path, const struct file *file) {
     SCOPED_JSON cJSON *metadata = cJSON_CreateObject();
     SCOPED_TEXT text = {0};
     if (file->place.folder != FOLDER_VIEWS)
-        json_set_string(metadata, "problem", file->subtree->view->ledgers[file->place.problem]->name);
+        json_set_string(metadata, "problem", file->subtree->view->indexes[file->place.problem]->name);
     json_set_string(metadata, "folder", folder_names[file->place.folder]);
     json_set_string(metadata, "name", file->name);
 #define PUT(field) json_set_number(metadata, #field, file->field);
@@ -35,7 +35,7 @@ int metadata_read(const char *path, struct file *file) {
     int folder = find_name(json_string(metadata, "folder"), folder_names, FOLDER_COUNT);
     int problem = folder == FOLDER_VIEWS
                       ? 0
-                      : words_find(&file->subtree->view->roster->slots, json_string(metadata, "problem"));
+                      : words_find(&file->subtree->view->views->slots, json_string(metadata, "problem"));
     if (folder < 0 || !json_string(metadata, "name")[0])
         return -EINVAL;
 #define GET(field) file->field = (__typeof__(file->field))json_number(metadata, #field);

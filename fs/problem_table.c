@@ -28,26 +28,26 @@ void problem_table_close(struct problem_table *table) {
 }
 
 void problem_table_name_slots(struct fs *fs, size_t first) {
-    const struct roster *roster = &fs->queue.roster;
-    for (size_t slot = first; slot < roster->slots.count; slot++) {
-        fs->problems.entries[slot].name = format("%s", roster->slots.items[slot]);
-        COPY_STRING(fs->problems.entries[slot].version, roster->views[0]->ledgers[slot]->version);
+    const struct views *views = &fs->queue.views;
+    for (size_t slot = first; slot < views->slots.count; slot++) {
+        fs->problems.entries[slot].name = format("%s", views->slots.items[slot]);
+        COPY_STRING(fs->problems.entries[slot].version, views->by_id[0]->indexes[slot]->version);
     }
 }
 
 void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error) {
-    struct roster *roster = &fs->queue.roster;
-    size_t first = roster->slots.count;
+    struct views *views = &fs->queue.views;
+    size_t first = views->slots.count;
     SCOPED_WORDS added = {0};
     for (size_t i = 0; i < names->count; i++) {
-        if (words_find(&roster->slots, names->items[i]) >= 0)
+        if (words_find(&views->slots, names->items[i]) >= 0)
             continue;
         if (first + added.count < MAX_PROBLEMS)
             words_add(&added, names->items[i]);
         else
             error_format(error, "this mount has had its %d problems: mount again", MAX_PROBLEMS);
     }
-    if (!added.count || offer_add_slots(roster, &added, error))
+    if (!added.count || offer_add_slots(views, &added, error))
         return;
     problem_table_name_slots(fs, first);
     queue_resume_slots(&fs->queue, first);
@@ -56,7 +56,7 @@ void problem_table_make_room(struct fs *fs, const struct words *names, struct er
 
 bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     struct problem_table *table = &fs->problems;
-    int slot = words_find(&fs->queue.roster.slots, entry->name);
+    int slot = words_find(&fs->queue.views.slots, entry->name);
     if (slot < 0)
         return false;
     catalog_entry_free(&table->entries[slot]);
@@ -65,17 +65,17 @@ bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     text_free(&table->readmes[slot]);
     readme_for_problem(&table->entries[slot], fs->host, fs->settings, &table->readmes[slot]);
     table->modified[slot] = fs->connection->served ? calendar_ns() : fs->mounted;
-    offer_set(&fs->queue.roster, (unsigned)slot, &table->entries[slot]);
+    offer_set(&fs->queue.views, (unsigned)slot, &table->entries[slot]);
     words_add(&table->changed, table->entries[slot].name);
     return true;
 }
 
 void problem_table_withdraw(struct fs *fs, const char *name) {
-    struct roster *roster = &fs->queue.roster;
-    if (words_find(&roster->problems, name) < 0)
+    struct views *views = &fs->queue.views;
+    if (words_find(&views->problems, name) < 0)
         return;
     words_add(&fs->problems.changed, name);
-    offer_set(roster, (unsigned)words_find(&roster->slots, name), NULL);
+    offer_set(views, (unsigned)words_find(&views->slots, name), NULL);
 }
 
 // The notifier takes one message of a bounded size, and the root's files come first in it.
@@ -101,7 +101,7 @@ static bool take_complaints(struct problem_table *table, const struct words *com
 
 void problem_table_publish(struct fs *fs, const struct words *complaints) {
     struct problem_table *table = &fs->problems;
-    struct roster *roster = &fs->queue.roster;
+    struct views *views = &fs->queue.views;
     if (table->grown && table->serving) { // an earlier mount may have left files in the new slots
         files_load(fs);
         saves_reconcile(fs);
@@ -110,10 +110,10 @@ void problem_table_publish(struct fs *fs, const struct words *complaints) {
     table->grown = false;
     if (!take_complaints(table, complaints) && !table->changed.count)
         return;
-    roster->stamp.changed = true;
-    offer_save(roster, &fs->queue.disk_fault);
-    for (size_t id = 0; table->serving && id < (table->changed.count ? roster->view_count : 1); id++)
-        if (roster_view(roster, id))
-            notify(fs, roster->views[id]);
+    views->stamp.changed = true;
+    offer_save(views, &fs->queue.disk_fault);
+    for (size_t id = 0; table->serving && id < (table->changed.count ? views->count : 1); id++)
+        if (views_get(views, id))
+            notify(fs, views->by_id[id]);
     words_free(&table->changed);
 }

@@ -91,7 +91,7 @@ static void consider(struct fs *fs, struct tracked *tracked, const struct sighti
             drop_fresh(tracked);
             look_again(reload, 0);
         }
-    } else if ((starting && words_find(&fs->queue.roster.problems, tracked->name) < 0) ||
+    } else if ((starting && words_find(&fs->queue.views.problems, tracked->name) < 0) ||
                has_lasted(reload, tracked, LOSS_PATIENCE)) {
         conclude(tracked, sighting ? error.text : NULL);
         problem_table_withdraw(fs, tracked->name);
@@ -175,10 +175,10 @@ int64_t reload_advance(struct fs *fs, bool readable) {
 
 // The first problem that is on offer though this server has not read it, or NULL.
 static const char *first_unread(const struct fs *fs) {
-    const struct roster *roster = &fs->queue.roster;
-    for (size_t i = 0; i < roster->problems.count; i++)
-        if (!fs->problems.entries[roster->order[i]].json.data)
-            return roster->slots.items[roster->order[i]];
+    const struct views *views = &fs->queue.views;
+    for (size_t i = 0; i < views->problems.count; i++)
+        if (!fs->problems.entries[views->order[i]].json.data)
+            return views->slots.items[views->order[i]];
     return NULL;
 }
 
@@ -189,8 +189,8 @@ void reload_open(struct fs *fs) {
     fs->reload.deriver =
         (struct deriver){.python = fs->settings->python, .until = INT64_MAX, .background = true};
     problem_table_name_slots(fs, 0);
-    for (size_t i = 0; i < fs->queue.roster.problems.count; i++)
-        track(&fs->reload, fs->queue.roster.problems.items[i]);
+    for (size_t i = 0; i < fs->queue.views.problems.count; i++)
+        track(&fs->reload, fs->queue.views.problems.items[i]);
     for (reload_all(fs, true); first_unread(fs) && now_ns() < limit; reload_all(fs, true))
         sleep_ns(EVENT_DELAY);
     while (first_unread(fs))

@@ -24,21 +24,21 @@ static void render_from_result(const cJSON *result, enum result_file which, stru
 static void render_stand_in(const struct fs *fs, struct node node, const struct run *run,
                             enum verdict verdict, const char *check, const char *reason, struct text *out) {
     SCOPED_JSON cJSON *result = result_new(run ? run->identity : NULL, verdict, check, reason);
-    json_set_clean(result, "problem", node_ledger(fs, node)->name);
-    json_set_string(result, "device", fs->queue.roster.device);
+    json_set_clean(result, "problem", node_runs(fs, node)->name);
+    json_set_string(result, "device", fs->queue.views.device);
     render_from_result(result, node.part, out);
 }
 
 // The journal's record stands in for a file that a full disk had no room for.
 static void render_finished(const struct fs *fs, const struct run *run, enum result_file which,
                             struct text *out) {
-    SCOPED_FREE char *path = runs_path(run->ledger->directory, run->number, result_file_names[which]);
+    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, result_file_names[which]);
     bool only_stored = which == RESULT_LOG || which == RESULT_JSON;
     if (only_stored && !file_read(path, SOURCE_LIMIT, out) && out->size)
         return;
     SCOPED_JSON cJSON *record =
-        which == RESULT_PROFILE ? runs_load(run->ledger->directory, run->number, "result.json") : NULL;
-    if (!record && (record = journal_parse(&fs->queue.roster.journal, run->record))) {
+        which == RESULT_PROFILE ? runs_load(run->index->directory, run->number, "result.json") : NULL;
+    if (!record && (record = journal_parse(&fs->queue.views.journal, run->record))) {
         cJSON_AddArrayToObject(record, "checks");
         cJSON_AddArrayToObject(record, "shapes");
     }
@@ -48,7 +48,7 @@ static void render_finished(const struct fs *fs, const struct run *run, enum res
 static void render_status(const struct fs *fs, struct node node, const struct run *run,
                           const struct file *open_file, struct text *out) {
     if (open_file && open_file->changed) // it must not read as `done` once its writer has closed it
-        text_printf(out, "queued %zu", node_ledger(fs, node)->view->queued + 1);
+        text_printf(out, "queued %zu", node_runs(fs, node)->view->queued + 1);
     else if (run)
         workers_run_status(&fs->queue, run, out);
     else
@@ -58,7 +58,7 @@ static void render_status(const struct fs *fs, struct node node, const struct ru
 
 void results_render(const struct fs *fs, struct node node, const struct run *run,
                     const struct file *open_file, struct text *out) {
-    const char *hold = run && run->state == RUN_QUEUED ? workers_hold(&fs->queue) : NULL;
+    const char *hold = run && run->state == RUN_QUEUED ? workers_why_held(&fs->queue) : NULL;
     SCOPED_TEXT reason = {0};
     if (node.part == RESULT_STATUS) {
         render_status(fs, node, run, open_file, out);
@@ -90,14 +90,14 @@ static void add_results(struct text *paths, const char *directory) {
 // verdict.
 void results_notify(void *context, struct run *run) {
     struct fs *fs = context;
-    const struct ledger *ledger = run->ledger;
-    const struct view *view = ledger->view;
+    const struct run_index *index = run->index;
+    const struct view *view = index->view;
     SCOPED_FREE char *top = tree_view_path(fs, view);
-    SCOPED_FREE char *problem = format("%s/%s", top, ledger->name);
+    SCOPED_FREE char *problem = format("%s/%s", top, index->name);
     SCOPED_FREE char *numbered = format("%s/runs/%u", problem, run->number);
-    const struct save_path *names[] = {run->path, ledger->newest == run->path ? NULL : ledger->newest};
+    const struct save_path *names[] = {run->path, index->newest == run->path ? NULL : index->newest};
     SCOPED_TEXT paths = {0};
-    if (ledger->newest->run == run->number)
+    if (index->newest->run == run->number)
         add_results(&paths, problem);
     for (size_t i = 0; i < 2 && names[i]; i++) {
         SCOPED_FREE char *named =

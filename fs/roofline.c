@@ -90,26 +90,25 @@ static bool is_attempt(const struct run *run) {
     return run && run_is_comparable(run) && (run->score > 0 || run->verdict != VERDICT_PASS);
 }
 
-static void draw_attempts(const struct ledger *ledger, struct text *out) {
+static void draw_attempts(const struct run_index *index, struct text *out) {
     static const char *const styles[] = {"pass", "unranked", "failed"}, *const meanings[] = {"mode full",
                                                                                              "other modes",
                                                                                              "failed"};
-    unsigned first = ledger->last_number > MOST_ATTEMPTS ? ledger->last_number - MOST_ATTEMPTS + 1 : 1;
+    unsigned first = index->last_number > MOST_ATTEMPTS ? index->last_number - MOST_ATTEMPTS + 1 : 1;
     double most = 0, best = 0, since = 0;
-    for (unsigned number = first; number <= ledger->last_number; number++)
-        most = is_attempt(ledger->runs[number]) ? fmax(most, ledger->runs[number]->score) : most;
-    struct chart chart = {
-        out,
-        RIGHT,
-        TOP,
-        SIDE,
-        TALL,
-        {"run", first - 0.5, ledger->last_number + 0.5 + !ledger->last_number, .whole = true},
-        {"score", 0, .high = most > 0 ? most * 1.1 : 1}};
+    for (unsigned number = first; number <= index->last_number; number++)
+        most = is_attempt(index->runs[number]) ? fmax(most, index->runs[number]->score) : most;
+    struct chart chart = {out,
+                          RIGHT,
+                          TOP,
+                          SIDE,
+                          TALL,
+                          {"run", first - 0.5, index->last_number + 0.5 + !index->last_number, .whole = true},
+                          {"score", 0, .high = most > 0 ? most * 1.1 : 1}};
     chart_text(out, RIGHT, TOP - 12, "", "Score of each attempt, and the best so far");
     chart_axes(&chart);
-    for (unsigned number = first; number <= ledger->last_number; number++) {
-        const struct run *run = ledger->runs[number];
+    for (unsigned number = first; number <= index->last_number; number++) {
+        const struct run *run = index->runs[number];
         if (!is_attempt(run))
             continue;
         if (run->path->mode == MODE_FULL && run->score > best) {
@@ -130,20 +129,20 @@ static void draw_attempts(const struct ledger *ledger, struct text *out) {
     }
 }
 
-static cJSON *newest_timed_result(const struct ledger *ledger) {
-    for (unsigned number = ledger->last_number; number; number--)
-        if (is_attempt(ledger->runs[number]) && ledger->runs[number]->score > 0)
-            return runs_load(ledger->directory, number, "result.json");
+static cJSON *newest_timed_result(const struct run_index *index) {
+    for (unsigned number = index->last_number; number; number--)
+        if (is_attempt(index->runs[number]) && index->runs[number]->score > 0)
+            return runs_load(index->directory, number, "result.json");
     return NULL;
 }
 
-void roofline_render(const struct ledger *ledger, enum precision precision, const cJSON *host,
+void roofline_render(const struct run_index *index, enum precision precision, const cJSON *host,
                      struct text *out) {
-    SCOPED_JSON cJSON *result = newest_timed_result(ledger);
+    SCOPED_JSON cJSON *result = newest_timed_result(index);
     const cJSON *shapes = json_get(result, "shapes");
     struct peaks peaks;
     chart_begin(out, WIDTH, KEY + LINE * (cJSON_GetArraySize(shapes) + 1));
-    chart_text(out, LEFT, 30, "class=\"title\"", "%s on %s", ledger->name, json_string(host, "name"));
+    chart_text(out, LEFT, 30, "class=\"title\"", "%s on %s", index->name, json_string(host, "name"));
     if (result)
         chart_text(out, LEFT, TOP - 12, "", "Run %.0f, the newest that was timed: score %.4g",
                    json_number(result, "run"), json_number(result, "score"));
@@ -151,6 +150,6 @@ void roofline_render(const struct ledger *ledger, enum precision precision, cons
         chart_text(out, LEFT, TOP - 12, "class=\"note\"", "No run has been timed yet");
     if (peaks_from_json(json_get(result ? result : host, "peaks"), &peaks))
         draw_roofline(&peaks, precision, shapes, out);
-    draw_attempts(ledger, out);
+    draw_attempts(index, out);
     chart_end(out);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/problem/problem.h"
-#include "engine/queue/ledger.h"
+#include "engine/queue/run_index.h"
 
-void roofline_render(const struct ledger *ledger, enum precision precision, const cJSON *host,
+void roofline_render(const struct run_index *index, enum precision precision, const cJSON *host,
                      struct text *out);

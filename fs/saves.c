@@ -35,7 +35,7 @@ void saves_refuse(struct subtree *subtree, struct place place, const char *name,
     if (place.folder >= MODE_COUNT || source_kind(name) != SOURCE_KERNEL || queue_is_exhausted(subtree->view))
         return;
     explain(subtree, name, fault, &submission);
-    queue_submit(&subtree->fs->queue, subtree->view->ledgers[place.problem], place.folder, name, &submission);
+    queue_submit(&subtree->fs->queue, subtree->view->indexes[place.problem], place.folder, name, &submission);
 }
 
 static void add_file(struct submission *submission, const struct file *file) {
@@ -56,11 +56,11 @@ static void submit(struct file *kernel) {
     for (size_t i = 0; i < subtree->file_count; i++)
         if (file_is_in(subtree->files[i], kernel->place) && file_kind(subtree->files[i]) == SOURCE_HEADER)
             add_file(&submission, subtree->files[i]);
-    kernel->becoming = file_ledger(kernel)->last_number + 1;
+    kernel->becoming = file_runs(kernel)->last_number + 1;
     file_store(kernel);
-    kernel->run = queue_submit(&subtree->fs->queue, file_ledger(kernel), kernel->place.folder, kernel->name,
-                               &submission)
-                      ->number;
+    kernel->run =
+        queue_submit(&subtree->fs->queue, file_runs(kernel), kernel->place.folder, kernel->name, &submission)
+            ->number;
     submission_free(&submission);
 }
 
@@ -78,7 +78,7 @@ static struct file *newest_kernel_beside(const struct file *header) {
         struct file *file = subtree->files[i];
         const struct save_path *path =
             file_is_in(file, header->place)
-                ? ledger_find_path(file_ledger(file), file->place.folder, file->name)
+                ? run_index_find_path(file_runs(file), file->place.folder, file->name)
                 : NULL;
         if (path && path->order > order) {
             newest = file;
@@ -107,7 +107,7 @@ void saves_consider(struct file *file) {
 
 static void touch(const struct file *file) {
     if (file_kind(file) != SOURCE_SCRATCH)
-        ledger_touch(file_ledger(file));
+        run_index_touch(file_runs(file));
 }
 
 void saves_begin_write(struct file *file, uint64_t sequence) {
@@ -141,7 +141,7 @@ static struct run *judged_as(const struct file *file, struct place place, const 
     if (file->changed || !file_is_in(file, place) || file_kind(file) != SOURCE_KERNEL ||
         source_kind(name) != SOURCE_KERNEL || !same(source_suffix(name), source_suffix(file->name)))
         return NULL;
-    struct run *run = ledger_run(file_ledger(file), file->run);
+    struct run *run = run_index_get(file_runs(file), file->run);
     return run && run->verdict != VERDICT_CANCELLED ? run : NULL;
 }
 
@@ -159,7 +159,7 @@ int saves_rename(struct file *file, struct place place, const char *name) {
 }
 
 static void for_each_file(struct fs *fs, void (*visit)(struct file *file)) {
-    for (size_t view = 0; view < fs->queue.roster.view_count; view++)
+    for (size_t view = 0; view < fs->queue.views.count; view++)
         for (size_t i = fs->subtrees[view] ? fs->subtrees[view]->file_count : 0; i-- > 0;)
             visit(fs->subtrees[view]->files[i]);
 }
@@ -167,7 +167,7 @@ static void for_each_file(struct fs *fs, void (*visit)(struct file *file)) {
 static void reconcile(struct file *file) {
     if (!file->becoming)
         return;
-    file->changed = file->becoming > file_ledger(file)->last_number;
+    file->changed = file->becoming > file_runs(file)->last_number;
     file->run = file->becoming;
     file->becoming = 0;
     file_store(file);
@@ -208,8 +208,8 @@ static bool bears_on(const struct fs *fs, const struct file *file, struct node n
         return false;
     if (node.kind != NODE_PATH_RESULT)
         return node.kind != NODE_RUN_RESULT;
-    const struct ledger *ledger = node_ledger(fs, node);
-    const struct save_path *path = node.object < ledger->path_count ? ledger->paths[node.object] : NULL;
+    const struct run_index *index = node_runs(fs, node);
+    const struct save_path *path = node.object < index->path_count ? index->paths[node.object] : NULL;
     return path && file->place.folder == path->mode &&
            (file_kind(file) == SOURCE_HEADER || same(file->name, path->file));
 }

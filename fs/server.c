@@ -16,7 +16,7 @@
 enum { WATCH_FUSE, WATCH_SIGNALS, WATCH_MOUNTS, WATCH_SYNCER, WATCH_NOTIFIER, WATCH_PROBLEMS, WATCH_WORKERS };
 
 static size_t count_watched(const struct queue *queue) {
-    return WATCH_WORKERS + queue->worker_count + queue->station_count;
+    return WATCH_WORKERS + queue->worker_count + queue->executor_count;
 }
 
 static void wait_for_work(const struct fs *fs, struct pollfd *watched, int64_t deadline) {

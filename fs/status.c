@@ -11,32 +11,32 @@ static void add_line(struct text *out, const char *prefix, const char *message) 
     text_add_quoted(out, prefix, message, strlen(message));
 }
 
-// A line for each run that the reader may know of, or else one for the station.
-static void render_station(const struct queue *queue, const struct station *station,
-                           const struct view *reader, struct text *out) {
-    bool busy = station->state != STATION_WORKING;
+// A line for each run that the reader may know of, or else one for the executor.
+static void render_executor(const struct queue *queue, const struct executor *executor,
+                            const struct view *reader, struct text *out) {
+    bool busy = executor->state != EXECUTOR_WORKING;
     size_t start = out->size;
-    if (station->fault.text[0]) {
-        text_printf(out, "device %s: ", station->name);
-        add_line(out, "withdrawn: ", station->fault.text);
+    if (executor->fault.text[0]) {
+        text_printf(out, "device %s: ", executor->name);
+        add_line(out, "withdrawn: ", executor->fault.text);
     }
     for (const struct worker *worker = queue->workers; worker < queue->workers + queue->worker_count;
          worker++) {
         const struct view *owner =
-            worker->run && worker->station == station ? worker->run->ledger->view : NULL;
+            worker->run && worker->executor == executor ? worker->run->index->view : NULL;
         busy |= owner != NULL;
         if (owner && (owner == reader || !reader->id))
-            text_printf(out, "device %s: %s%s%s%s run %u, %s\n", station->name,
+            text_printf(out, "device %s: %s%s%s%s run %u, %s\n", executor->name,
                         owner == reader ? "" : ".views/", owner == reader ? "" : owner->name,
-                        owner == reader ? "" : "/", worker->run->ledger->name, worker->run->number,
+                        owner == reader ? "" : "/", worker->run->index->name, worker->run->number,
                         worker->status);
     }
     if (out->size == start)
-        text_printf(out, "device %s: %s\n", station->name, busy ? "busy" : "idle");
+        text_printf(out, "device %s: %s\n", executor->name, busy ? "busy" : "idle");
 }
 
 static void render_rules(const struct view *view, struct text *out) {
-    if (view->rules.limited)
+    if (view->rules.has_max_runs)
         text_printf(out, "runs left: %" PRIu64 " of %" PRIu64 "\n", queue_runs_left(view),
                     view->rules.max_runs);
     else
@@ -44,7 +44,7 @@ static void render_rules(const struct view *view, struct text *out) {
     text_puts(out, "modes: ");
     rules_list_modes(&view->rules, out);
     text_puts(out, "\n");
-    if (view->rules.impatient)
+    if (view->rules.has_wait)
         text_printf(out, "wait: %g s, and then a result reads `pending`\n", view->rules.wait);
 }
 
@@ -63,16 +63,16 @@ void status_render(const struct subtree *subtree, struct text *out) {
     const struct fs *fs = subtree->fs;
     const struct queue *queue = &fs->queue;
     const struct view *view = subtree->view;
-    text_printf(out, "model: %s\nsandbox: %s\n", queue->roster.device, fs->settings->sandbox ? "on" : "off");
+    text_printf(out, "model: %s\nsandbox: %s\n", queue->views.device, fs->settings->sandbox ? "on" : "off");
     if (view->id)
         render_rules(view, out);
     else
         text_printf(out, "server: process %d, after %u restarts\n", getpid(), fs->connection->restarts);
     render_usage(subtree, out);
-    text_printf(out, "queued: %zu%s\n", view->id ? view->queued : turns_waiting(&queue->roster),
-                workers_hold(queue) ? ", held until a device is back" : "");
-    for (size_t i = 0; i < queue->station_count; i++)
-        render_station(queue, &queue->stations[i], view, out);
+    text_printf(out, "queued: %zu%s\n", view->id ? view->queued : turns_waiting(&queue->views),
+                workers_why_held(queue) ? ", held until a device is back" : "");
+    for (size_t i = 0; i < queue->executor_count; i++)
+        render_executor(queue, &queue->executors[i], view, out);
     add_line(out, "disk: ", queue->disk_fault.text);
     add_line(out, "refused: ", view->id ? "" : fs->views_complaint.text);
     add_line(out, "", view->id ? "" : text_string(&fs->problems.complaints));

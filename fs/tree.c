@@ -79,11 +79,11 @@ mode_t node_mode(struct node node) {
 }
 
 struct view *node_view(const struct fs *fs, struct node node) {
-    return fs->queue.roster.views[node.view];
+    return fs->queue.views.by_id[node.view];
 }
 
-struct ledger *node_ledger(const struct fs *fs, struct node node) {
-    return node_view(fs, node)->ledgers[node.problem];
+struct run_index *node_runs(const struct fs *fs, struct node node) {
+    return node_view(fs, node)->indexes[node.problem];
 }
 
 struct file *node_file(struct fs *fs, struct node node) {
@@ -104,36 +104,36 @@ const cJSON *node_starter(const struct fs *fs, struct node node) {
 }
 
 struct run *node_run(const struct fs *fs, struct node node) {
-    const struct ledger *ledger = node_ledger(fs, node);
+    const struct run_index *index = node_runs(fs, node);
     switch (node.kind) {
     case NODE_NEWEST_RESULT:
     case NODE_ROOFLINE:
     case NODE_LATEST:
-        return ledger_run_at(ledger, ledger->newest);
+        return run_index_at(index, index->newest);
     case NODE_BEST:
-        return ledger->best;
+        return index->best;
     case NODE_PATH_RESULT:
-        return node.object < ledger->path_count ? ledger_run_at(ledger, ledger->paths[node.object]) : NULL;
+        return node.object < index->path_count ? run_index_at(index, index->paths[node.object]) : NULL;
     case NODE_RUN:
     case NODE_RUN_RESULT:
     case NODE_SOURCES:
     case NODE_SOURCE:
-        return ledger_run(ledger, node.object);
+        return run_index_get(index, node.object);
     default:
         return NULL;
     }
 }
 
 bool node_exists(struct fs *fs, struct node node) {
-    const struct view *view = roster_view(&fs->queue.roster, node.view);
+    const struct view *view = views_get(&fs->queue.views, node.view);
     if (!view || node.kind < NODE_PROBLEM)
         return view && (node.kind != NODE_FILE || node_file(fs, node));
-    if (node_ledger(fs, node)->withdrawn || !rules_offer(&view->rules, node_ledger(fs, node)->name))
+    if (node_runs(fs, node)->withdrawn || !rules_allow_problem(&view->rules, node_runs(fs, node)->name))
         return false;
     if (node.kind == NODE_STARTER)
         return node_starter(fs, node);
     if (node.kind == NODE_PATH || node.kind == NODE_PATH_RESULT)
-        return node.object < node_ledger(fs, node)->path_count;
+        return node.object < node_runs(fs, node)->path_count;
     bool needs_run = S_ISLNK(node_mode(node)) || (node.kind >= NODE_RUN && node.kind != NODE_NEWEST_RESULT);
     return !needs_run || node_run(fs, node);
 }
@@ -154,18 +154,18 @@ static struct node child_of(struct node directory, enum kind kind, unsigned part
 }
 
 static bool list_problems(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    const struct roster *roster = &fs->queue.roster;
-    for (size_t i = 0; i < roster->problems.count; i++) {
-        struct node child = {NODE_PROBLEM, directory.view, .problem = roster->order[i]};
-        if (node_exists(fs, child) && visit(context, roster->problems.items[i], child))
+    const struct views *views = &fs->queue.views;
+    for (size_t i = 0; i < views->problems.count; i++) {
+        struct node child = {NODE_PROBLEM, directory.view, .problem = views->order[i]};
+        if (node_exists(fs, child) && visit(context, views->problems.items[i], child))
             return true;
     }
     return false;
 }
 
 static bool list_views(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    for (unsigned id = 1; id < fs->queue.roster.view_count; id++) {
-        const struct view *view = roster_view(&fs->queue.roster, id);
+    for (unsigned id = 1; id < fs->queue.views.count; id++) {
+        const struct view *view = views_get(&fs->queue.views, id);
         if (view && visit(context, view->name, (struct node){NODE_ROOT, .view = id}))
             return true;
     }
@@ -203,29 +203,29 @@ static bool list_files(struct fs *fs, struct node directory, tree_visitor *visit
 
 // A path shows from the moment that its file does, which is before the file has been closed and submitted.
 static bool list_paths(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    const struct ledger *ledger = node_ledger(fs, directory);
+    const struct run_index *index = node_runs(fs, directory);
     const struct subtree *subtree = files_subtree(fs, directory.view);
-    for (unsigned i = 0; i < ledger->path_count; i++) {
-        const struct save_path *path = ledger->paths[i];
-        if (path->mode == directory.part && ledger_run_at(ledger, path) &&
+    for (unsigned i = 0; i < index->path_count; i++) {
+        const struct save_path *path = index->paths[i];
+        if (path->mode == directory.part && run_index_at(index, path) &&
             visit(context, path->file, child_of(directory, NODE_PATH, 0, i)))
             return true;
     }
     for (size_t i = 0; i < subtree->file_count; i++) {
-        const struct save_path *path = ledger_find_path(ledger, directory.part, subtree->files[i]->name);
+        const struct save_path *path = run_index_find_path(index, directory.part, subtree->files[i]->name);
         if (path && file_is_in(subtree->files[i], (struct place){directory.problem, directory.part}) &&
-            !ledger_run_at(ledger, path) &&
-            visit(context, path->file, child_of(directory, NODE_PATH, 0, path->index)))
+            !run_index_at(index, path) &&
+            visit(context, path->file, child_of(directory, NODE_PATH, 0, path->position)))
             return true;
     }
     return false;
 }
 
 static bool list_runs(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
-    const struct ledger *ledger = node_ledger(fs, directory);
-    for (unsigned number = 1; number <= ledger->last_number; number++) {
+    const struct run_index *index = node_runs(fs, directory);
+    for (unsigned number = 1; number <= index->last_number; number++) {
         char name[16];
-        if (ledger->runs[number] && snprintf(name, sizeof name, "%u", number) &&
+        if (index->runs[number] && snprintf(name, sizeof name, "%u", number) &&
             visit(context, name, child_of(directory, NODE_RUN, 0, number)))
             return true;
     }
@@ -233,7 +233,7 @@ static bool list_runs(struct fs *fs, struct node directory, tree_visitor *visit,
 }
 
 void tree_source_names(const struct fs *fs, struct node run, struct words *names) {
-    SCOPED_FREE char *path = runs_path(node_ledger(fs, run)->directory, run.object, "source");
+    SCOPED_FREE char *path = runs_path(node_runs(fs, run)->directory, run.object, "source");
     directory_list(path, names);
 }
 
@@ -279,20 +279,20 @@ static bool match(void *context, const char *name, struct node node) {
 
 static bool find_run(struct fs *fs, struct node directory, const char *name, struct node *found) {
     uint64_t number;
-    if (!parse_count(name, &number) || !ledger_run(node_ledger(fs, directory), number))
+    if (!parse_count(name, &number) || !run_index_get(node_runs(fs, directory), number))
         return false;
     *found = child_of(directory, NODE_RUN, 0, (unsigned)number);
     return true;
 }
 
 static bool find_path(struct fs *fs, struct node directory, const char *name, struct node *found) {
-    const struct ledger *ledger = node_ledger(fs, directory);
-    const struct save_path *path = ledger_find_path(ledger, directory.part, name);
+    const struct run_index *index = node_runs(fs, directory);
+    const struct save_path *path = run_index_find_path(index, directory.part, name);
     if (!path)
         return list_fixed(fs, directory, match, &(struct search){name, found});
-    *found = child_of(directory, NODE_PATH, 0, path->index);
-    return ledger_run_at(ledger, path) || files_find(files_subtree(fs, directory.view),
-                                                     (struct place){directory.problem, directory.part}, name);
+    *found = child_of(directory, NODE_PATH, 0, path->position);
+    return run_index_at(index, path) || files_find(files_subtree(fs, directory.view),
+                                                   (struct place){directory.problem, directory.part}, name);
 }
 
 // The two directories that grow with every run are not searched by listing them.

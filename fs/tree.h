@@ -59,7 +59,7 @@ struct node node_of(fuse_ino_t inode);
 fuse_ino_t node_inode(struct node node);
 mode_t node_mode(struct node node); // its type, and its permissions unless it is a user's file
 struct view *node_view(const struct fs *fs, struct node node);
-struct ledger *node_ledger(const struct fs *fs, struct node node);
+struct run_index *node_runs(const struct fs *fs, struct node node);
 struct file *node_file(struct fs *fs, struct node node);          // NULL unless it is a user's file
 const cJSON *node_starter(const struct fs *fs, struct node node); // NULL if its problem has none
 // The kernel may remember a node that has since been removed, hidden, withdrawn or pruned.

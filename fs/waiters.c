@@ -44,7 +44,7 @@ void waiters_add(struct fs *fs, fuse_req_t request, struct handle *handle) {
     struct waiter *waiter = allocate(sizeof *waiter);
     *waiter = (struct waiter){request, handle, .waited = fs->replaying, .next = fs->waiters};
     fs->waiters = waiter;
-    bind_to(waiter, ledger_run(node_ledger(fs, node_of(handle->inode)), handle->run));
+    bind_to(waiter, run_index_get(node_runs(fs, node_of(handle->inode)), handle->run));
     fuse_req_interrupt_func(request, note_interrupt, handle);
 }
 
@@ -54,7 +54,7 @@ static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const str
     const struct subtree *subtree = files_subtree(fs, node_of(handle->inode).view);
     const struct rules *rules = &subtree->view->rules;
     const struct run *run = waiter->run;
-    int64_t limit = rules->impatient ? handle->opened + (int64_t)(rules->wait * SECOND) : INT64_MAX;
+    int64_t limit = rules->has_wait ? handle->opened + (int64_t)(rules->wait * SECOND) : INT64_MAX;
     if (handle->interrupted || handle->flags & O_NONBLOCK)
         return 0;
     if (open_file)
@@ -65,7 +65,7 @@ static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const str
         return INT64_MAX;
     if (run->state == RUN_DONE)
         return notifier_quiet_time(&fs->notifier, subtree->notification);
-    return run->state == RUN_QUEUED && workers_hold(&fs->queue) ? 0 : limit;
+    return run->state == RUN_QUEUED && workers_why_held(&fs->queue) ? 0 : limit;
 }
 
 static int take_snapshot(struct fs *fs, struct handle *handle, const struct run *run,

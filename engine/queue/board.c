@@ -3,13 +3,13 @@
 #include <string.h>
 
 // With no pass to rank, a cell shows what became of the newest run that could have been ranked.
-static void add_cell(const struct ledger *ledger, cJSON *cell) {
-    const struct run *best = ledger->best ? ledger->best : &(struct run){0};
-    enum verdict last = ledger->rankings[ledger->ranking - 1].last_full_verdict;
-    json_set_clean(cell, "problem", ledger->name);
-    json_set_string(cell, "suite", ledger->suite);
-    json_set_string(cell, "verdict", verdict_names[ledger->best ? VERDICT_PASS : last]);
-    json_set_number(cell, "valid", ledger->best != NULL);
+static void add_cell(const struct run_index *index, cJSON *cell) {
+    const struct run *best = index->best ? index->best : &(struct run){0};
+    enum verdict last = index->rankings[index->ranking - 1].last_full_verdict;
+    json_set_clean(cell, "problem", index->name);
+    json_set_string(cell, "suite", index->suite);
+    json_set_string(cell, "verdict", verdict_names[index->best ? VERDICT_PASS : last]);
+    json_set_number(cell, "valid", index->best != NULL);
     json_set_number(cell, "score", best->score);
     json_set_number(cell, "peak_fraction", best->peak_fraction);
     json_set_number(cell, "run", best->number);
@@ -18,14 +18,14 @@ static void add_cell(const struct ledger *ledger, cJSON *cell) {
 
 void board_add_means(const struct view *view, const char *suite, cJSON *summary) {
     double count = 0, valid = 0, scores = 0, fractions = 0;
-    for (size_t i = 0; i < view->roster->problems.count; i++) {
-        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
-        if (!rules_offer(&view->rules, ledger->name) || (suite && !same(ledger->suite, suite)))
+    for (size_t i = 0; i < view->views->problems.count; i++) {
+        const struct run_index *index = view->indexes[view->views->order[i]];
+        if (!rules_allow_problem(&view->rules, index->name) || (suite && !same(index->suite, suite)))
             continue;
         count++;
-        valid += ledger->best != NULL;
-        scores += ledger->best ? ledger->best->score : 0;
-        fractions += ledger->best ? ledger->best->peak_fraction : 0;
+        valid += index->best != NULL;
+        scores += index->best ? index->best->score : 0;
+        fractions += index->best ? index->best->peak_fraction : 0;
     }
     json_set_number(summary, "problems", count);
     json_set_number(summary, "valid", valid);
@@ -37,17 +37,17 @@ void board_add_means(const struct view *view, const char *suite, cJSON *summary)
 
 cJSON *board_to_json(const struct view *view) {
     cJSON *board = cJSON_CreateObject();
-    json_set_string(board, "device", view->roster->device);
+    json_set_string(board, "device", view->views->device);
     cJSON *cells = cJSON_AddArrayToObject(board, "problems");
     board_add_means(view, NULL, cJSON_AddObjectToObject(board, "all"));
     cJSON *suites = cJSON_AddObjectToObject(board, "suites");
-    for (size_t i = 0; i < view->roster->problems.count; i++) {
-        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
-        if (!rules_offer(&view->rules, ledger->name))
+    for (size_t i = 0; i < view->views->problems.count; i++) {
+        const struct run_index *index = view->indexes[view->views->order[i]];
+        if (!rules_allow_problem(&view->rules, index->name))
             continue;
-        add_cell(ledger, json_append_object(cells));
-        if (ledger->suite[0] && !json_get(suites, ledger->suite))
-            board_add_means(view, ledger->suite, cJSON_AddObjectToObject(suites, ledger->suite));
+        add_cell(index, json_append_object(cells));
+        if (index->suite[0] && !json_get(suites, index->suite))
+            board_add_means(view, index->suite, cJSON_AddObjectToObject(suites, index->suite));
     }
     return board;
 }

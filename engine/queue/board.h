@@ -1,7 +1,7 @@
 // A view's board: each problem's best run, and the means over all its problems and over each published suite.
 #pragma once
 
-#include "engine/queue/roster.h"
+#include "engine/queue/views.h"
 
 cJSON *board_to_json(const struct view *view);
 void board_print(const cJSON *board, struct text *out); // as aligned text

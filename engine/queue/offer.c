@@ -20,8 +20,8 @@ static int save(const struct store *store, const cJSON *offer, struct error *err
     return status ? FAIL(error, "cannot write '%s': %s", path, strerror(-status)) : 0;
 }
 
-int offer_save(const struct roster *roster, struct error *error) {
-    return save(roster->store, roster->offer, error);
+int offer_save(const struct views *views, struct error *error) {
+    return save(views->store, views->offer, error);
 }
 
 int offer_start(const struct store *store, const struct catalog *catalog, const char *device,
@@ -41,58 +41,58 @@ static int compare_slots(const void *a, const void *b, void *names) {
     return strcmp(((char **)names)[*(const unsigned *)a], ((char **)names)[*(const unsigned *)b]);
 }
 
-void offer_index(struct roster *roster) {
+void offer_index(struct views *views) {
     unsigned index = 0, offered = 0;
-    for (const cJSON *slot = cJSON_GetArrayItem(slots_of(roster->offer), 0); slot && index < MAX_PROBLEMS;
+    for (const cJSON *slot = cJSON_GetArrayItem(slots_of(views->offer), 0); slot && index < MAX_PROBLEMS;
          slot = slot->next, index++) {
-        if (index == roster->slots.count)
-            words_add(&roster->slots, json_string(slot, "name"));
+        if (index == views->slots.count)
+            words_add(&views->slots, json_string(slot, "name"));
         if (!json_true(slot, "withdrawn"))
-            roster->order[offered++] = index;
+            views->order[offered++] = index;
     }
-    qsort_r(roster->order, offered, sizeof *roster->order, compare_slots, roster->slots.items);
-    words_free(&roster->problems);
+    qsort_r(views->order, offered, sizeof *views->order, compare_slots, views->slots.items);
+    words_free(&views->problems);
     for (unsigned i = 0; i < offered; i++)
-        words_add(&roster->problems, roster->slots.items[roster->order[i]]);
+        words_add(&views->problems, views->slots.items[views->order[i]]);
 }
 
-void offer_describe(struct ledger *ledger) {
-    const cJSON *slot = cJSON_GetArrayItem(slots_of(ledger->view->roster->offer), (int)ledger->problem);
-    ledger->suite = json_string(slot, "suite");
-    ledger->withdrawn = json_true(slot, "withdrawn");
-    ledger_set_version(ledger, json_string(slot, "version"));
+void offer_describe(struct run_index *index) {
+    const cJSON *slot = cJSON_GetArrayItem(slots_of(index->view->views->offer), (int)index->problem);
+    index->suite = json_string(slot, "suite");
+    index->withdrawn = json_true(slot, "withdrawn");
+    run_index_set_version(index, json_string(slot, "version"));
 }
 
-int offer_add_slots(struct roster *roster, const struct words *names, struct error *error) {
-    cJSON *slots = slots_of(roster->offer);
-    size_t first = roster->slots.count;
+int offer_add_slots(struct views *views, const struct words *names, struct error *error) {
+    cJSON *slots = slots_of(views->offer);
+    size_t first = views->slots.count;
     for (size_t i = 0; i < names->count; i++) {
         cJSON *slot = json_append_object(slots);
         json_set_string(slot, "name", names->items[i]);
         cJSON_AddTrueToObject(slot, "withdrawn");
     }
-    if (offer_save(roster, error)) {
+    if (offer_save(views, error)) {
         for (size_t i = 0; i < names->count; i++)
             cJSON_DeleteItemFromArray(slots, (int)first);
         return -1;
     }
-    offer_index(roster);
-    roster_load_slots(roster, first);
+    offer_index(views);
+    views_load_slots(views, first);
     return 0;
 }
 
-void offer_set(struct roster *roster, unsigned slot, const struct catalog_entry *entry) {
-    cJSON *record = cJSON_GetArrayItem(slots_of(roster->offer), (int)slot);
+void offer_set(struct views *views, unsigned slot, const struct catalog_entry *entry) {
+    cJSON *record = cJSON_GetArrayItem(slots_of(views->offer), (int)slot);
     cJSON_DeleteItemFromObjectCaseSensitive(record, "withdrawn");
     if (entry)
         describe(record, entry);
     else
         cJSON_AddTrueToObject(record, "withdrawn");
-    offer_index(roster);
-    for (size_t id = 0; id < roster->view_count; id++) {
-        if (!roster->views[id])
+    offer_index(views);
+    for (size_t id = 0; id < views->count; id++) {
+        if (!views->by_id[id])
             continue;
-        offer_describe(roster->views[id]->ledgers[slot]);
-        ledger_touch(roster->views[id]->ledgers[slot]);
+        offer_describe(views->by_id[id]->indexes[slot]);
+        run_index_touch(views->by_id[id]->indexes[slot]);
     }
 }

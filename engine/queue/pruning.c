@@ -8,7 +8,7 @@ static bool keeps_too_much(const struct view *view, const double *limits) {
 }
 
 static bool must_stay(const struct run *run) {
-    return run->best || run == ledger_run_at(run->ledger, run->ledger->newest);
+    return run->best || run == run_index_at(run->index, run->index->newest);
 }
 
 // A run that is in use is waited for, so that a younger one does not go in its place.
@@ -24,16 +24,16 @@ static bool prune_oldest(struct queue *queue, struct view *view, bool *deferred)
     view->youngest = view->youngest == run ? before : view->youngest;
     view->kept--;
     view->kept_bytes -= run->source_bytes;
-    runs_remove(run->ledger->directory, run->number);
-    ledger_touch(run->ledger);
-    ledger_forget(run);
+    runs_remove(run->index->directory, run->number);
+    run_index_touch(run->index);
+    run_index_forget(run);
     return true;
 }
 
 bool pruning_step(struct queue *queue) {
     bool deferred = false;
-    for (size_t id = 0; id < queue->roster.view_count; id++) {
-        struct view *view = roster_view(&queue->roster, id);
+    for (size_t id = 0; id < queue->views.count; id++) {
+        struct view *view = views_get(&queue->views, id);
         if (view && keeps_too_much(view, queue->settings->limits) && prune_oldest(queue, view, &deferred))
             return true;
     }

@@ -18,13 +18,13 @@ bool queue_is_exhausted(const struct view *view) {
 }
 
 void queue_log(const struct run *run, const char *text) {
-    SCOPED_FREE char *path = runs_path(run->ledger->directory, run->number, "log");
+    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "log");
     file_append(path, text, strlen(text));
-    ledger_touch(run->ledger);
+    run_index_touch(run->index);
 }
 
 void queue_sync(struct queue *queue, struct run *run) {
-    SCOPED_FREE char *path = runs_path(run->ledger->directory, run->number, "");
+    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "");
     run->ticket = syncer_ask(&queue->syncer, path);
 }
 
@@ -39,7 +39,7 @@ static void note_disk(struct queue *queue, int status) {
 }
 
 static void add_bookkeeping(const struct run *run, cJSON *result) {
-    int64_t milliseconds = stamp_time(&run->ledger->stamp) / MILLISECOND;
+    int64_t milliseconds = stamp_time(&run->index->stamp) / MILLISECOND;
     json_set_number(result, "counted",
                     json_number(result, "judged") != 0 && !json_true(run->identity, "over_limit"));
     json_set_number(result, "source_bytes", run->source_bytes);
@@ -49,19 +49,19 @@ static void add_bookkeeping(const struct run *run, cJSON *result) {
 
 void queue_finish(struct queue *queue, struct run *run, cJSON *result) {
     SCOPED_JSON cJSON *unsaved = NULL;
-    ledger_touch(run->ledger);
+    run_index_touch(run->index);
     add_bookkeeping(run, result);
-    int status = runs_finish(run->ledger->directory, run->number, result);
+    int status = runs_finish(run->index->directory, run->number, result);
     note_disk(queue, status);
     // A verdict that is not on disk could change after a restart, so it is not given.
     if (status && result_verdict(result) != VERDICT_ERROR) {
         unsaved = result_new(run->identity, VERDICT_ERROR, "run", queue->disk_fault.text);
         add_bookkeeping(run, unsaved);
     }
-    run->ledger->view->unfinished--;
-    run->ledger->view->unfinished_bytes -= run->source_bytes;
-    roster_record(run, unsaved ? unsaved : result);
-    journal_flush(&queue->roster.journal);
+    run->index->view->unfinished--;
+    run->index->view->unfinished_bytes -= run->source_bytes;
+    views_record(run, unsaved ? unsaved : result);
+    journal_flush(&queue->views.journal);
     queue_sync(queue, run);
     queue->prunable = true;
     queue->on_finish(queue->context, run);
@@ -91,12 +91,12 @@ void queue_cancel_view(struct queue *queue, struct view *view) {
     while (view->waiting)
         queue_cancel(queue, view->waiting, reason);
     for (struct worker *worker = queue->workers; worker < queue->workers + queue->worker_count; worker++)
-        if (worker->run && worker->run->ledger->view == view)
+        if (worker->run && worker->run->index->view == view)
             queue_cancel(queue, worker->run, reason);
 }
 
-static struct run *replaceable_at(const struct ledger *ledger, enum mode mode, const char *file) {
-    struct run *run = ledger_run_at(ledger, ledger_find_path(ledger, mode, file));
+static struct run *replaceable_at(const struct run_index *index, enum mode mode, const char *file) {
+    struct run *run = run_index_at(index, run_index_find_path(index, mode, file));
     return run && run->state != RUN_DONE && !run->readers ? run : NULL;
 }
 
@@ -113,18 +113,18 @@ uint64_t queue_runs_left(const struct view *view) {
 }
 
 // The run that is about to be replaced gives its place to the new one.
-static int check_limits(const struct queue *queue, const struct ledger *ledger, enum mode mode, size_t bytes,
-                        const struct run *replaced, struct error *error) {
-    const struct view *view = ledger->view;
+static int check_limits(const struct queue *queue, const struct run_index *index, enum mode mode,
+                        size_t bytes, const struct run *replaced, struct error *error) {
+    const struct view *view = index->view;
     const double *limits = queue->settings->limits;
     size_t unfinished = view->unfinished - (replaced != NULL);
     SCOPED_TEXT modes = {0};
     rules_list_modes(&view->rules, &modes);
-    if (!rules_offer(&view->rules, ledger->name))
-        return FAIL(error, "this view does not offer the problem %s", ledger->name);
-    if (!rules_allow(&view->rules, mode))
+    if (!rules_allow_problem(&view->rules, index->name))
+        return FAIL(error, "this view does not offer the problem %s", index->name);
+    if (!rules_allow_mode(&view->rules, mode))
         return FAIL(error, "this view does not take mode %s, only: %s", mode_names[mode], modes.data);
-    if (view->rules.limited && view->counted + unfinished >= view->rules.max_runs)
+    if (view->rules.has_max_runs && view->counted + unfinished >= view->rules.max_runs)
         return FAIL(error, "this view has no runs left: its max_runs is %llu",
                     (unsigned long long)view->rules.max_runs);
     if ((double)unfinished >= limits[LIMIT_QUEUE] ||
@@ -145,8 +145,8 @@ static void refuse(cJSON *identity, const char *reason, bool host_fault, bool ov
 
 static void admit(struct queue *queue, struct run *run) {
     run->admitted = now_ns();
-    run->ledger->view->unfinished++;
-    run->ledger->view->unfinished_bytes += run->source_bytes;
+    run->index->view->unfinished++;
+    run->index->view->unfinished_bytes += run->source_bytes;
     if (json_get(run->identity, "refusal"))
         queue_conclude(queue, run, json_true(run->identity, "host_fault") ? VERDICT_ERROR : VERDICT_REJECTED,
                        "input", json_string(run->identity, "refusal"));
@@ -154,16 +154,16 @@ static void admit(struct queue *queue, struct run *run) {
         turns_join(run, false);
 }
 
-static struct run *add_run(struct queue *queue, struct ledger *ledger, enum mode mode, const char *file,
+static struct run *add_run(struct queue *queue, struct run_index *index, enum mode mode, const char *file,
                            const struct submission *submission, const struct run *replaced) {
     cJSON *identity =
-        job_identity(&queue->entries[ledger->problem], file, mode, queue->roster.device, submission->sha256);
+        job_identity(&queue->entries[index->problem], file, mode, queue->views.device, submission->sha256);
     const cJSON *files = submission->files;
     SCOPED_TEXT heading = {0};
     SCOPED_WORDS suffixes = {0};
     struct error error;
     json_strings(queue->host, "suffixes", &suffixes);
-    if (check_limits(queue, ledger, mode, runs_source_bytes(files), replaced, &error)) {
+    if (check_limits(queue, index, mode, runs_source_bytes(files), replaced, &error)) {
         refuse(identity, error.text, false, true);
         files = NULL;
     } else if (submission->refusal.text[0]) {
@@ -171,52 +171,52 @@ static struct run *add_run(struct queue *queue, struct ledger *ledger, enum mode
     } else if (source_check_language(file, json_string(queue->host, "kind"), &suffixes, &error)) {
         refuse(identity, error.text, false, false);
     }
-    json_set_number(identity, "run", ledger->last_number + 1);
+    json_set_number(identity, "run", index->last_number + 1);
     json_set_number(identity, "submitted", (double)time(NULL));
     json_set_number(identity, "source_bytes", (double)runs_source_bytes(files));
     result_heading(identity, &heading);
-    ledger_add_path(ledger, mode, file);
-    struct run *run = ledger_enter(ledger, identity);
+    run_index_add_path(index, mode, file);
+    struct run *run = run_index_enter(index, identity);
     run->identity = identity;
-    int status = runs_add(ledger->directory, run->number, identity, files, heading.data);
+    int status = runs_add(index->directory, run->number, identity, files, heading.data);
     if (status) {
         error_format(&error, "cannot keep the submission in the state directory: %s", strerror(-status));
         json_set_string(identity, "refusal", error.text);
         json_set(identity, "host_fault", cJSON_CreateTrue());
     }
-    ledger_touch(ledger);
+    run_index_touch(index);
     queue_sync(queue, run);
     admit(queue, run);
     return run;
 }
 
-struct run *queue_submit(struct queue *queue, struct ledger *ledger, enum mode mode, const char *file,
+struct run *queue_submit(struct queue *queue, struct run_index *index, enum mode mode, const char *file,
                          const struct submission *submission) {
-    struct run *older = replaceable_at(ledger, mode, file);
-    struct run *run = add_run(queue, ledger, mode, file, submission, older);
+    struct run *older = replaceable_at(index, mode, file);
+    struct run *run = add_run(queue, index, mode, file, submission, older);
     supersede(queue, older, run);
     return run;
 }
 
 void queue_alias(struct queue *queue, struct run *run, const char *file) {
-    struct run *older = replaceable_at(run->ledger, run->path->mode, file);
-    ledger_alias(run, file);
+    struct run *older = replaceable_at(run->index, run->path->mode, file);
+    run_index_alias(run, file);
     queue_sync(queue, run);
     supersede(queue, older, run);
 }
 
 int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, struct error *error) {
-    SCOPED_JSON cJSON *identity = runs_load(run->ledger->directory, run->number, "job.json");
-    if (queue_is_exhausted(run->ledger->view))
+    SCOPED_JSON cJSON *identity = runs_load(run->index->directory, run->number, "job.json");
+    if (queue_is_exhausted(run->index->view))
         return FAIL(error, "this view has had all the runs that it can");
-    struct submission submission = {.files = runs_read_source(run->ledger->directory, run->number, identity),
+    struct submission submission = {.files = runs_read_source(run->index->directory, run->number, identity),
                                     .host_fault = json_true(identity, "host_fault"),
                                     .over_limit = json_true(identity, "over_limit")};
     if (!submission.files)
         return FAIL(error, "run %u has no source to judge: save the file again", run->number);
     COPY_STRING(submission.sha256, json_string(identity, "source_sha256"));
     COPY_STRING(submission.refusal.text, json_string(identity, "refusal"));
-    add_run(queue, run->ledger, mode, run->path->file, &submission, NULL);
+    add_run(queue, run->index, mode, run->path->file, &submission, NULL);
     submission_free(&submission);
     return 0;
 }
@@ -233,14 +233,14 @@ int64_t queue_advance(struct queue *queue) {
 }
 
 static void resume(struct queue *queue, struct view *view, size_t first, bool blameless) {
-    for (size_t slot = first; slot < queue->roster.slots.count; slot++) {
-        const struct ledger *ledger = view->ledgers[slot];
-        for (unsigned number = 1; number <= ledger->last_number; number++) {
-            if (!ledger->runs[number] || ledger->runs[number]->state == RUN_DONE)
+    for (size_t slot = first; slot < queue->views.slots.count; slot++) {
+        const struct run_index *index = view->indexes[slot];
+        for (unsigned number = 1; number <= index->last_number; number++) {
+            if (!index->runs[number] || index->runs[number]->state == RUN_DONE)
                 continue;
             if (blameless)
-                runs_count_attempts(ledger->directory, number, -1);
-            admit(queue, ledger->runs[number]);
+                runs_count_attempts(index->directory, number, -1);
+            admit(queue, index->runs[number]);
         }
     }
     if (view->removed)
@@ -248,9 +248,9 @@ static void resume(struct queue *queue, struct view *view, size_t first, bool bl
 }
 
 static void resume_all(struct queue *queue, size_t first, bool blameless) {
-    for (size_t id = 0; id < queue->roster.view_count; id++)
-        if (queue->roster.views[id])
-            resume(queue, queue->roster.views[id], first, blameless);
+    for (size_t id = 0; id < queue->views.count; id++)
+        if (queue->views.by_id[id])
+            resume(queue, queue->views.by_id[id], first, blameless);
     queue->prunable = true;
 }
 
@@ -259,9 +259,9 @@ void queue_resume_slots(struct queue *queue, size_t first) {
 }
 
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error) {
-    if (roster_load(&queue->roster, store, true, error) || syncer_start(&queue->syncer, store->path, error))
+    if (views_load(&queue->views, store, true, error) || syncer_start(&queue->syncer, store->path, error))
         return -1;
-    note_disk(queue, journal_flush(&queue->roster.journal));
+    note_disk(queue, journal_flush(&queue->views.journal));
     workers_open(queue);
     resume_all(queue, 0, blameless);
     return 0;
@@ -270,6 +270,6 @@ int queue_open(struct queue *queue, const struct store *store, bool blameless, s
 void queue_close(struct queue *queue) {
     workers_close(queue);
     syncer_stop(&queue->syncer);
-    journal_flush(&queue->roster.journal);
-    roster_free(&queue->roster);
+    journal_flush(&queue->views.journal);
+    views_free(&queue->views);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/job/source.h"
-#include "engine/queue/roster.h"
+#include "engine/queue/views.h"
 #include "engine/queue/workers.h"
 #include "engine/store/syncer.h"
 
@@ -15,12 +15,12 @@ struct queue {
     void (*on_finish)(void *context, struct run *run);
     void *context;
 
-    struct roster roster;
+    struct views views;
     struct syncer syncer;
     struct error disk_fault; // the last, until something has been stored again
-    struct station *stations;
+    struct executor *executors;
     struct worker *workers;
-    size_t station_count, worker_count;
+    size_t executor_count, worker_count;
     uint64_t turns;
     bool prunable; // some view may be keeping too much
 };
@@ -39,7 +39,7 @@ int64_t queue_advance(struct queue *queue);
 // Whether a view has had all the runs and names that it ever can. Nothing may be submitted to it then.
 bool queue_is_exhausted(const struct view *view);
 // Always makes a run. One that is rejected or cannot be stored is finished at once.
-struct run *queue_submit(struct queue *queue, struct ledger *ledger, enum mode mode, const char *file,
+struct run *queue_submit(struct queue *queue, struct run_index *index, enum mode mode, const char *file,
                          const struct submission *submission);
 // Counts an existing run as a new save of `file`.
 void queue_alias(struct queue *queue, struct run *run, const char *file);

@@ -42,7 +42,7 @@ static int set_modes(struct rules *rules, char *list, struct error *error) {
 
 static int set_wait(struct rules *rules, const char *value, struct error *error) {
     char *end;
-    rules->impatient = value[0];
+    rules->has_wait = value[0];
     rules->wait = strtod(value, &end);
     if (*end || value[strspn(value, "0123456789.")] || rules->wait > 1e6)
         return FAIL(error, "wait needs a number of seconds, up to 1000000, not '%.100s'", value);
@@ -63,7 +63,7 @@ static int set(struct rules *rules, const char *key, char *value, const struct w
     case KEY_MODES:
         return set_modes(rules, value, error);
     case KEY_MAX_RUNS:
-        rules->limited = value[0];
+        rules->has_max_runs = value[0];
         return !value[0] || parse_count(value, &rules->max_runs)
                    ? 0
                    : FAIL(error, "max_runs needs a whole number, not '%.100s'", value);
@@ -112,17 +112,17 @@ int rules_check(const char *bytes, size_t size, const struct words *known, struc
     return status;
 }
 
-bool rules_offer(const struct rules *rules, const char *problem) {
+bool rules_allow_problem(const struct rules *rules, const char *problem) {
     return !rules->problems.count || words_find(&rules->problems, problem) >= 0;
 }
 
-bool rules_allow(const struct rules *rules, enum mode mode) {
+bool rules_allow_mode(const struct rules *rules, enum mode mode) {
     return !rules->modes || rules->modes & 1U << mode;
 }
 
 void rules_list_modes(const struct rules *rules, struct text *out) {
     for (int mode = 0, listed = 0; mode < MODE_COUNT; mode++)
-        if (rules_allow(rules, (enum mode)mode))
+        if (rules_allow_mode(rules, (enum mode)mode))
             text_printf(out, "%s%s", listed++ ? ", " : "", mode_names[mode]);
 }
 

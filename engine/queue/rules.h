@@ -7,9 +7,9 @@ struct rules {
     char label[256];
     struct words problems; // all, if it is empty
     unsigned modes;        // a bit for each; all, if it is 0
-    bool limited, impatient;
-    uint64_t max_runs; // if limited
-    double wait;       // seconds, if impatient
+    bool has_max_runs, has_wait;
+    uint64_t max_runs; // if has_max_runs
+    double wait;       // seconds, if has_wait
 };
 
 extern const char rules_template[];
@@ -20,7 +20,7 @@ int rules_parse(struct rules *rules, const char *bytes, size_t size, const struc
                 struct error *error);
 // As rules_parse, for a caller that only asks whether the text is good.
 int rules_check(const char *bytes, size_t size, const struct words *known, struct error *error);
-bool rules_offer(const struct rules *rules, const char *problem);
-bool rules_allow(const struct rules *rules, enum mode mode);
+bool rules_allow_problem(const struct rules *rules, const char *problem);
+bool rules_allow_mode(const struct rules *rules, enum mode mode);
 void rules_list_modes(const struct rules *rules, struct text *out);
 void rules_free(struct rules *rules);

@@ -13,10 +13,10 @@ static cJSON *make_row(const struct view *view) {
     json_set_number(row, "removed", view->removed);
     json_set_number(row, "runs", (double)view->counted);
     board_add_means(view, NULL, row);
-    for (size_t i = 0; i < view->roster->problems.count; i++) {
-        const struct ledger *ledger = view->ledgers[view->roster->order[i]];
-        if (rules_offer(&view->rules, ledger->name))
-            json_set_number(scores, ledger->name, ledger->best ? ledger->best->score : 0);
+    for (size_t i = 0; i < view->views->problems.count; i++) {
+        const struct run_index *index = view->indexes[view->views->order[i]];
+        if (rules_allow_problem(&view->rules, index->name))
+            json_set_number(scores, index->name, index->best ? index->best->score : 0);
     }
     json_set(row, "scores", scores);
     return row;
@@ -28,12 +28,12 @@ static int compare_rows(const void *left, const void *right) {
     return lead != 0 ? (lead < 0) - (lead > 0) : (int)(json_number(a, "view_id") - json_number(b, "view_id"));
 }
 
-cJSON *standings_to_json(const struct roster *roster, bool with_removed) {
-    SCOPED_FREE cJSON **rows = allocate(roster->view_count * sizeof(void *));
+cJSON *standings_to_json(const struct views *views, bool with_removed) {
+    SCOPED_FREE cJSON **rows = allocate(views->count * sizeof(void *));
     cJSON *list = cJSON_CreateArray();
     size_t count = 0;
-    for (size_t id = 0; id < roster->view_count; id++) {
-        const struct view *view = roster->views[id];
+    for (size_t id = 0; id < views->count; id++) {
+        const struct view *view = views->by_id[id];
         if (view && (view->removed ? with_removed && view->numbers : id || view->numbers))
             rows[count++] = make_row(view);
     }

@@ -2,7 +2,7 @@
 
 // A view's line is in order of submission, though a restart finds its runs problem by problem.
 void turns_join(struct run *run, bool first) {
-    struct view *view = run->ledger->view;
+    struct view *view = run->index->view;
     struct run **place = &view->waiting;
     while (!first && *place && (*place)->submitted <= run->submitted)
         place = &(*place)->next;
@@ -10,11 +10,11 @@ void turns_join(struct run *run, bool first) {
     run->next = *place;
     *place = run;
     view->queued++;
-    ledger_touch(run->ledger);
+    run_index_touch(run->index);
 }
 
 void turns_leave(struct run *run) {
-    struct view *view = run->ledger->view;
+    struct view *view = run->index->view;
     struct run **place = &view->waiting;
     while (*place != run)
         place = &(*place)->next;
@@ -27,10 +27,10 @@ static bool goes_before(const struct view *a, const struct view *b) {
 }
 
 struct run *turns_take(struct queue *queue) {
-    const struct roster *roster = &queue->roster;
+    const struct views *views = &queue->views;
     struct view *chosen = NULL;
-    for (size_t id = 0; id < roster->view_count; id++) {
-        struct view *view = roster->views[id];
+    for (size_t id = 0; id < views->count; id++) {
+        struct view *view = views->by_id[id];
         if (view && view->waiting && (!chosen || goes_before(view, chosen)))
             chosen = view;
     }
@@ -43,21 +43,21 @@ struct run *turns_take(struct queue *queue) {
 }
 
 size_t turns_place(const struct run *run) {
-    const struct view *own = run->ledger->view;
+    const struct view *own = run->index->view;
     size_t rounds = 0, place = 1;
     for (const struct run *ahead = own->waiting; ahead != run; ahead = ahead->next)
         rounds++;
-    for (size_t id = 0; id < own->roster->view_count; id++) {
-        const struct view *view = own->roster->views[id];
+    for (size_t id = 0; id < own->views->count; id++) {
+        const struct view *view = own->views->by_id[id];
         size_t turns = view ? rounds + goes_before(view, own) : 0;
         place += view && view->queued < turns ? view->queued : turns;
     }
     return place;
 }
 
-size_t turns_waiting(const struct roster *roster) {
+size_t turns_waiting(const struct views *views) {
     size_t count = 0;
-    for (size_t id = 0; id < roster->view_count; id++)
-        count += roster->views[id] ? roster->views[id]->queued : 0;
+    for (size_t id = 0; id < views->count; id++)
+        count += views->by_id[id] ? views->by_id[id]->queued : 0;
     return count;
 }

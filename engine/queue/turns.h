@@ -8,4 +8,4 @@ void turns_join(struct run *run, bool first);
 void turns_leave(struct run *run);
 struct run *turns_take(struct queue *queue); // NULL if none waits
 size_t turns_place(const struct run *run);   // from 1, if no more come
-size_t turns_waiting(const struct roster *roster);
+size_t turns_waiting(const struct views *views);

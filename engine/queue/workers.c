@@ -18,7 +18,7 @@ static struct worker *end_of(const struct queue *queue) {
 static void take_status(void *context, const char *status) {
     struct worker *worker = context;
     if (worker->run && !same(worker->status, status))
-        ledger_touch(worker->run->ledger);
+        run_index_touch(worker->run->index);
     COPY_STRING(worker->status, status);
 }
 
@@ -32,7 +32,7 @@ static int start_session(struct worker *worker, cJSON *job, struct error *error)
     worker->session.on_status = take_status;
     worker->session.on_log = take_log;
     worker->session.context = worker;
-    return station_start(worker->station, worker->queue->settings, job, &worker->session, error);
+    return executor_start(worker->executor, worker->queue->settings, job, &worker->session, error);
 }
 
 static struct run *let_go(struct worker *worker) {
@@ -51,7 +51,7 @@ static void try_again(struct run *run, bool counts, const char *note) {
     text_add_quoted(&line, "", note, strlen(note));
     queue_log(run, text_string(&line));
     if (!counts)
-        runs_count_attempts(run->ledger->directory, run->number, -1);
+        runs_count_attempts(run->index->directory, run->number, -1);
     turns_join(run, true);
 }
 
@@ -60,10 +60,10 @@ static void count_attempt(struct worker *worker, struct run *run) {
     struct error error;
     worker->run = run;
     worker->state = WORKER_COUNTING;
-    worker->attempt = runs_count_attempts(run->ledger->directory, run->number, 1);
+    worker->attempt = runs_count_attempts(run->index->directory, run->number, 1);
     run->state = RUN_ACTIVE;
     COPY_STRING(worker->status, worker->queue->settings->launcher ? "queued 1" : "building");
-    ledger_touch(run->ledger);
+    run_index_touch(run->index);
     queue_sync(worker->queue, run);
     if (worker->attempt >= 0 && worker->attempt <= MAX_ATTEMPTS)
         return;
@@ -77,18 +77,18 @@ static void count_attempt(struct worker *worker, struct run *run) {
 
 static int start_judge(struct worker *worker, struct error *error) {
     const struct run *run = worker->run;
-    const struct ledger *ledger = run->ledger;
+    const struct run_index *index = run->index;
     const struct queue *queue = worker->queue;
-    if (!queue->entries[ledger->problem].json.data)
+    if (!queue->entries[index->problem].json.data)
         return FAIL(error, "the problem is gone or broken: once it is back, write `rerun %u` to its ctl",
                     run->number);
-    SCOPED_JSON cJSON *files = runs_read_source(ledger->directory, run->number, run->identity);
+    SCOPED_JSON cJSON *files = runs_read_source(index->directory, run->number, run->identity);
     if (!files)
         return FAIL(error, "cannot read the source back from the state directory: save it again");
-    SCOPED_JSON cJSON *job = job_new(run->identity, &queue->entries[ledger->problem], files, queue->settings);
-    json_set_string(job, "owner", ledger->directory);
-    if (ledger->best)
-        json_set_number(job, "best_ns", ledger->best->time_ns);
+    SCOPED_JSON cJSON *job = job_new(run->identity, &queue->entries[index->problem], files, queue->settings);
+    json_set_string(job, "owner", index->directory);
+    if (index->best)
+        json_set_number(job, "best_ns", index->best->time_ns);
     if (queue->settings->launcher)
         json_set(job, "like", cJSON_Duplicate(queue->host, true));
     if (start_session(worker, job, error))
@@ -111,10 +111,10 @@ static void finish(struct worker *worker, struct run *run, cJSON *result) {
 static void settle(struct worker *worker) {
     const struct queue *queue = worker->queue;
     cJSON *result = worker->session.result;
-    const struct ledger *ledger = worker->run->ledger;
+    const struct run_index *index = worker->run->index;
     const struct run *best =
-        same(json_string(result, "problem_version"), ledger->version) ? ledger->best : NULL;
-    worker->station->just_checked = false;
+        same(json_string(result, "problem_version"), index->version) ? index->best : NULL;
+    worker->executor->just_checked = false;
     worker->wants_standby = !queue->settings->launcher && (worker->python || json_true(queue->host, "gpu"));
     if (best && json_number(result, "ranked") != 0 && json_number(result, "measurements") < 2 &&
         json_number(result, "geom_mean_ns") < best->time_ns) {
@@ -127,15 +127,15 @@ static void settle(struct worker *worker) {
 
 // A launcher that started no judge has not tried the job, unless it starts one for a checkup all the same.
 static void collect_failure(struct worker *worker) {
-    struct station *station = worker->station;
+    struct executor *executor = worker->executor;
     struct error error;
     bool launched = worker->session.launched,
-         tried = !launched || worker->session.heard || station->just_checked;
+         tried = !launched || worker->session.heard || executor->just_checked;
     SCOPED_JSON cJSON *result = session_finish(&worker->session, &error);
     struct run *run = let_go(worker);
-    station->just_checked = false;
+    executor->just_checked = false;
     if (launched || json_true(worker->queue->host, "gpu"))
-        station_suspect(station);
+        executor_suspect(executor);
     if (!tried || worker->attempt < MAX_ATTEMPTS)
         try_again(run, tried, result ? "" : error.text);
     else if (result)
@@ -148,7 +148,7 @@ static void collect(struct worker *worker) {
     struct error error;
     bool gave_verdict = worker->session.result && !worker->session.stopping;
     if (worker->session.stuck)
-        station_withdraw(worker->station, SESSION_STUCK);
+        executor_withdraw(worker->executor, SESSION_STUCK);
     if (worker->state == WORKER_JUDGING) {
         collect_failure(worker);
         return;
@@ -161,20 +161,20 @@ static void collect(struct worker *worker) {
 }
 
 static bool is_ready(const struct worker *worker) {
-    return worker->state == WORKER_FREE && worker->station->state == STATION_WORKING;
+    return worker->state == WORKER_FREE && worker->executor->state == EXECUTOR_WORKING;
 }
 
-// Lower goes first: by the runs that its station has, and then by whether a judge stands by.
+// Lower goes first: by the runs that its executor has, and then by whether a judge stands by.
 static size_t precedence(const struct worker *worker) {
     size_t runs = 0;
     for (struct worker *other = worker->queue->workers; other < end_of(worker->queue); other++)
-        runs += other->station == worker->station && other->run;
+        runs += other->executor == worker->executor && other->run;
     return 2 * runs + !worker->session.pid;
 }
 
 static bool give_out_run(struct queue *queue) {
     struct worker *chosen = NULL;
-    if (!turns_waiting(&queue->roster))
+    if (!turns_waiting(&queue->views))
         return false;
     for (struct worker *worker = queue->workers; worker < end_of(queue); worker++) {
         if (is_ready(worker) && (!chosen || precedence(worker) < precedence(chosen)))
@@ -189,7 +189,7 @@ static void stand_by(struct worker *worker) {
     struct error error;
     worker->wants_standby = false;
     for (struct worker *other = worker->queue->workers; other < end_of(worker->queue); other++) {
-        if (other->station == worker->station && other->state == WORKER_FREE && other->session.pid)
+        if (other->executor == worker->executor && other->state == WORKER_FREE && other->session.pid)
             return;
     }
     SCOPED_JSON cJSON *job = job_for_standby(worker->queue->settings, worker->python);
@@ -209,7 +209,7 @@ static bool step(struct worker *worker) {
         settle(worker);
     } else if (ended) {
         collect(worker);
-    } else if (worker->state == WORKER_JUDGING && worker->station->fault.text[0]) { // it might wait for ever
+    } else if (worker->state == WORKER_JUDGING && worker->executor->fault.text[0]) { // it might wait for ever
         session_stop(session);
         try_again(let_go(worker), false, "the device was withdrawn, so this job starts again");
     } else if (worker->state == WORKER_COUNTING && !session->stopping &&
@@ -226,31 +226,31 @@ static bool step_all(struct queue *queue) {
     bool moved = false;
     for (struct worker *worker = queue->workers; worker < end_of(queue); worker++)
         moved |= step(worker);
-    for (size_t i = 0; i < queue->station_count; i++)
-        moved |= station_step(&queue->stations[i], queue->settings);
+    for (size_t i = 0; i < queue->executor_count; i++)
+        moved |= executor_step(&queue->executors[i], queue->settings);
     return give_out_run(queue) || moved;
 }
 
 int64_t workers_advance(struct queue *queue) {
     int64_t soonest = INT64_MAX;
     while (step_all(queue))
-        queue->roster.stamp.changed = true;
+        queue->views.stamp.changed = true;
     for (struct worker *worker = queue->workers; worker < end_of(queue); worker++) {
         if (worker->wants_standby && is_ready(worker))
             stand_by(worker);
         int64_t own = worker->session.pid ? session_next_look(&worker->session) : INT64_MAX,
-                stations = station_next_look(worker->station);
+                executors = executor_next_look(worker->executor);
         soonest = own < soonest ? own : soonest;
-        soonest = stations < soonest ? stations : soonest;
+        soonest = executors < soonest ? executors : soonest;
     }
     return soonest;
 }
 
 void workers_watch(const struct queue *queue, struct pollfd *watched) {
-    for (size_t i = 0; i < queue->worker_count + queue->station_count; i++) {
+    for (size_t i = 0; i < queue->worker_count + queue->executor_count; i++) {
         const struct session *session = i < queue->worker_count
                                             ? &queue->workers[i].session
-                                            : &queue->stations[i - queue->worker_count].checkup;
+                                            : &queue->executors[i - queue->worker_count].checkup;
         watched[i] = (struct pollfd){session->pid ? session->fd : -1, POLLIN, 0};
     }
 }
@@ -289,22 +289,22 @@ void workers_run_status(const struct queue *queue, const struct run *run, struct
         text_puts(out, "done");
 }
 
-const char *workers_hold(const struct queue *queue) {
-    for (size_t i = 0; i < queue->station_count; i++)
-        if (!queue->stations[i].fault.text[0])
+const char *workers_why_held(const struct queue *queue) {
+    for (size_t i = 0; i < queue->executor_count; i++)
+        if (!queue->executors[i].fault.text[0])
             return NULL;
-    return queue->stations[0].fault.text;
+    return queue->executors[0].fault.text;
 }
 
 void workers_open(struct queue *queue) {
     const struct settings *settings = queue->settings;
-    queue->stations = stations_open(queue->host, settings, &queue->station_count);
+    queue->executors = executors_open(queue->host, settings, &queue->executor_count);
     size_t lanes = settings->launcher ? 1 : (size_t)json_number(queue->host, "lanes");
-    queue->worker_count = settings->jobs ? settings->jobs : lanes * queue->station_count;
+    queue->worker_count = settings->jobs ? settings->jobs : lanes * queue->executor_count;
     queue->workers = allocate(queue->worker_count * sizeof *queue->workers);
     for (size_t i = 0; i < queue->worker_count; i++)
         queue->workers[i] =
-            (struct worker){.queue = queue, .station = &queue->stations[i % queue->station_count]};
+            (struct worker){.queue = queue, .executor = &queue->executors[i % queue->executor_count]};
 }
 
 void workers_close(struct queue *queue) {
@@ -313,7 +313,7 @@ void workers_close(struct queue *queue) {
         const struct run *run = let_go(worker);
         if (run) { // an orderly stop is not the job's doing
             queue_log(run, "\nthe mount stopped; this job starts again with the next\n");
-            runs_count_attempts(run->ledger->directory, run->number, -1);
+            runs_count_attempts(run->index->directory, run->number, -1);
         }
         if (worker->session.pid)
             session_stop(&worker->session);
@@ -322,10 +322,10 @@ void workers_close(struct queue *queue) {
         if (worker->session.pid)
             cJSON_Delete(session_finish(&worker->session, &error));
     }
-    stations_close(queue->stations, queue->station_count);
-    free(queue->stations);
+    executors_close(queue->executors, queue->executor_count);
+    free(queue->executors);
     free(queue->workers);
-    queue->stations = NULL;
+    queue->executors = NULL;
     queue->workers = NULL;
-    queue->station_count = queue->worker_count = 0;
+    queue->executor_count = queue->worker_count = 0;
 }

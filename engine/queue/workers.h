@@ -1,9 +1,9 @@
-// A worker takes a run, has a judge try it at its station, and tries an `error` once more. A GPU has several
+// A worker takes a run, has a judge try it at its executor, and tries an `error` once more. A GPU has several
 // workers, whose judges take turns through the device's lock: so one builds while another has the device.
 #pragma once
 
-#include "engine/queue/ledger.h"
-#include "engine/queue/stations.h"
+#include "engine/queue/executors.h"
+#include "engine/queue/run_index.h"
 
 #include <poll.h>
 
@@ -18,7 +18,7 @@ enum worker_state {
 
 struct worker {
     struct queue *queue;
-    struct station *station;
+    struct executor *executor;
     enum worker_state state;
     struct session session; // until the worker is judging, this can only be a judge that stands by
     struct run *run;
@@ -31,12 +31,12 @@ struct worker {
 void workers_open(struct queue *queue);
 void workers_close(struct queue *queue);
 int64_t workers_advance(struct queue *queue); // as queue_advance
-// Fills in one entry for each worker and each station.
+// Fills in one entry for each worker and each executor.
 void workers_watch(const struct queue *queue, struct pollfd *watched);
 void workers_drop(struct queue *queue, const struct run *run);
 // A judge that stands by may have built a sandbox already, by settings that have since changed.
 void workers_dismiss_standbys(struct queue *queue);
 // "queued 2", "building", ... or "done"
 void workers_run_status(const struct queue *queue, const struct run *run, struct text *out);
-// Why no station can take a job, or NULL if one can.
-const char *workers_hold(const struct queue *queue);
+// Why no executor can take a job, or NULL if one can.
+const char *workers_why_held(const struct queue *queue);

@@ -35,7 +35,7 @@ static void open_state(void) {
     assert(mkdtemp(path) && !store_open(&fs.store, path, &error));
     assert(!offer_start(&fs.store, fuzz_catalog(), "", &error) &&
            !queue_open(&fs.queue, &fs.store, false, &error));
-    queue_submit(&fs.queue, fs.queue.roster.views[0]->ledgers[0], MODE_FULL, "k.c", &submission);
+    queue_submit(&fs.queue, fs.queue.views.by_id[0]->indexes[0], MODE_FULL, "k.c", &submission);
     submission_free(&submission);
     atexit(remove_state);
 }
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(!status == !strstr(usage.data, "was refused"));
     for (const char *at = usage.data; *at; at = strchr(at, '\n') + 1)
         assert(*at == '#');
-    const struct view *view = fs.queue.roster.views[0];
+    const struct view *view = fs.queue.views.by_id[0];
     size_t waiting = 0;
     for (const struct run *run = view->waiting; run; run = run->next)
         waiting++;

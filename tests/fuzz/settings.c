@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     } else {
         assert(text_is_clean(rules.label) && rules.modes < 1U << MODE_COUNT);
         assert(rules.wait >= 0 && rules.wait <= 1e6);
-        assert(rules_offer(&rules, "softmax") || rules_offer(&rules, "kda"));
+        assert(rules_allow_problem(&rules, "softmax") || rules_allow_problem(&rules, "kda"));
     }
     rules_free(&rules);
     return 0;

@@ -19,21 +19,21 @@ int64_t stamp_time(struct stamp *stamp); // nanoseconds since 1970
 struct save_path {
     enum mode mode;
     char *file;
-    unsigned index; // in its ledger; the same after a restart
-    unsigned run;   // of its newest save; 0 while the first is still being written
-    uint64_t order; // greater for a newer save
+    unsigned position; // among the paths of its index; the same after a restart
+    unsigned run;      // of its newest save; 0 while the first is still being written
+    uint64_t order;    // greater for a newer save
 };
 
 enum run_state { RUN_QUEUED, RUN_ACTIVE, RUN_DONE };
 
 struct run {
-    struct ledger *ledger;
+    struct run_index *index;
     const struct save_path *path; // under which it was judged
     unsigned number, source_bytes;
     enum run_state state;
     enum verdict verdict;
     int readers;        // that wait for it; a newer save does not cancel a run that has any
-    unsigned ranking;   // which of its ledger's, from 1; 0 unless it was judged
+    unsigned ranking;   // which of its index's, from 1; 0 unless it was judged
     bool best;          // for its own device and version
     int64_t submitted;  // seconds since 1970
     int64_t admitted;   // to this server's queue, by now_ns
@@ -45,7 +45,7 @@ struct run {
     struct run *next; // in its view's queue, and then among its kept runs
 };
 
-struct ledger {
+struct run_index {
     struct view *view;
     unsigned problem;                   // its slot
     const char *name, *version, *suite; // of that problem
@@ -70,24 +70,25 @@ struct ledger {
 };
 
 // Finds the runs that the store has, as yet with no path, and the names that have held kernels.
-void ledger_load(struct ledger *ledger);
-void ledger_free(struct ledger *ledger);
+void run_index_load(struct run_index *index);
+void run_index_free(struct run_index *index);
 // Call when anything that can be read of it has changed.
-void ledger_touch(struct ledger *ledger);
+void run_index_touch(struct run_index *index);
 // Only runs of this version count from now on. The string must last.
-void ledger_set_version(struct ledger *ledger, const char *version);
+void run_index_set_version(struct run_index *index, const char *version);
 // Whether it was judged, on this model of device and for this version of the problem.
 bool run_is_comparable(const struct run *run);
 
-struct run *ledger_run(const struct ledger *ledger, uint64_t number);                 // or NULL
-struct run *ledger_run_at(const struct ledger *ledger, const struct save_path *path); // either may be NULL
-struct save_path *ledger_find_path(const struct ledger *ledger, enum mode mode, const char *file);
-struct save_path *ledger_add_path(struct ledger *ledger, enum mode mode, const char *file); // if it is new
+struct run *run_index_get(const struct run_index *index, uint64_t number);             // or NULL
+struct run *run_index_at(const struct run_index *index, const struct save_path *path); // either may be NULL
+struct save_path *run_index_find_path(const struct run_index *index, enum mode mode, const char *file);
+struct save_path *run_index_add_path(struct run_index *index, enum mode mode,
+                                     const char *file); // if it is new
 
 // Enters the run that `identity` names, as the newest of its path and problem unless a later one is known.
-struct run *ledger_enter(struct ledger *ledger, const cJSON *identity);
+struct run *run_index_enter(struct run_index *index, const cJSON *identity);
 // The judged file has been renamed: its run now stands for that path too, and is the newest.
-void ledger_alias(struct run *run, const char *file);
+void run_index_alias(struct run *run, const char *file);
 // Takes a finished run's record into the history and the ranking.
-void ledger_record(struct run *run, const cJSON *record, struct span span, bool kept);
-void ledger_forget(struct run *run); // and frees it
+void run_index_record(struct run *run, const cJSON *record, struct span span, bool kept);
+void run_index_forget(struct run *run); // and frees it

@@ -1,0 +1,250 @@
+#include "engine/queue/run_index.h"
+
+#include "engine/base/file.h"
+#include "engine/queue/views.h"
+#include "engine/store/runs.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+int64_t stamp_time(struct stamp *stamp) {
+    if (stamp->changed || !stamp->time) {
+        int64_t now = calendar_ns(), least = stamp->time + MILLISECOND;
+        *stamp = (struct stamp){.time = now > least ? now : least};
+    }
+    return stamp->time;
+}
+
+void run_index_touch(struct run_index *index) {
+    index->stamp.changed = true;
+    view_touch(index->view);
+}
+
+struct run *run_index_get(const struct run_index *index, uint64_t number) {
+    return number && number <= index->last_number ? index->runs[number] : NULL;
+}
+
+struct run *run_index_at(const struct run_index *index, const struct save_path *path) {
+    return path ? run_index_get(index, path->run) : NULL;
+}
+
+static int compare_paths(const void *left, const void *right) {
+    const struct save_path *a = left, *b = right;
+    return a->mode != b->mode ? (int)a->mode - (int)b->mode : strcmp(a->file, b->file);
+}
+
+struct save_path *run_index_find_path(const struct run_index *index, enum mode mode, const char *file) {
+    struct save_path **found =
+        tfind(&(struct save_path){.mode = mode, .file = (char *)file}, &index->path_tree, compare_paths);
+    return found ? *found : NULL;
+}
+
+static struct save_path *enter_path(struct run_index *index, enum mode mode, const char *file) {
+    struct save_path *path = run_index_find_path(index, mode, file);
+    if (path)
+        return path;
+    path = allocate(sizeof *path);
+    *path = (struct save_path){mode, format("%s", file), .position = (unsigned)index->path_count};
+    tsearch(path, &index->path_tree, compare_paths);
+    index->paths = grow(index->paths, index->path_count, sizeof(void *));
+    index->view->names++;
+    return index->paths[index->path_count++] = path;
+}
+
+static enum mode mode_of(const cJSON *object) {
+    int mode = find_name(json_string(object, "mode"), mode_names, MODE_COUNT);
+    return mode < 0 ? MODE_FULL : (enum mode)mode;
+}
+
+static char *names_path(const struct run_index *index) {
+    return format("%s/names.jsonl", index->directory);
+}
+
+// A rename also says after which run it happened, so that loading can put it back in order.
+static void log_name(const struct run_index *index, const struct save_path *name, const struct run *renamed) {
+    SCOPED_FREE char *path = names_path(index);
+    SCOPED_JSON cJSON *record = cJSON_CreateObject();
+    SCOPED_TEXT line = {0};
+    json_set_string(record, "mode", mode_names[name->mode]);
+    json_set_string(record, "file", name->file);
+    if (renamed) {
+        json_set_number(record, "run", renamed->number);
+        json_set_number(record, "after", index->last_number);
+    }
+    json_print(record, false, &line);
+    if (file_append(path, line.data, line.size) && !directory_make(index->directory))
+        file_append(path, line.data, line.size);
+}
+
+struct save_path *run_index_add_path(struct run_index *index, enum mode mode, const char *file) {
+    size_t before = index->path_count;
+    struct save_path *path = enter_path(index, mode, file);
+    if (index->path_count > before)
+        log_name(index, path, NULL);
+    return path;
+}
+
+// A save is ordered by the last run number at its time, and then by the renames since.
+static void claim(struct run_index *index, struct save_path *path, unsigned run, uint64_t after,
+                  unsigned rename) {
+    uint64_t order = after << 32 | rename;
+    if (order < path->order)
+        return;
+    path->run = run;
+    path->order = order;
+    if (!index->newest || order >= index->newest->order)
+        index->newest = path;
+}
+
+static struct run *place_run(struct run_index *index, unsigned number) {
+    for (; index->last_number < number; index->view->numbers++) {
+        index->runs = grow(index->runs, ++index->last_number, sizeof(void *));
+        index->runs[index->last_number] = NULL;
+    }
+    if (!index->runs[number]) {
+        index->runs[number] = allocate(sizeof(struct run));
+        *index->runs[number] = (struct run){.index = index, .number = number};
+    }
+    return index->runs[number];
+}
+
+struct run *run_index_enter(struct run_index *index, const cJSON *identity) {
+    struct run *run = place_run(index, (unsigned)json_number(identity, "run"));
+    const cJSON *name = json_get(identity, "name_index");
+    size_t known = cJSON_IsNumber(name) && name->valueint >= 0 ? (size_t)name->valueint : SIZE_MAX;
+    // A record shows a name cleaned, so it points to one that cleaning would change.
+    struct save_path *path = known < index->path_count
+                                 ? index->paths[known]
+                                 : enter_path(index, mode_of(identity), json_string(identity, "file"));
+    run->path = path;
+    run->submitted = (int64_t)json_number(identity, "submitted");
+    run->source_bytes = (unsigned)json_number(identity, "source_bytes");
+    claim(index, path, run->number, run->number, 0);
+    return run;
+}
+
+void run_index_alias(struct run *run, const char *file) {
+    struct run_index *index = run->index;
+    struct save_path *path = enter_path(index, run->path->mode, file);
+    log_name(index, path, run);
+    claim(index, path, run->number, index->last_number, ++index->renames);
+    index->view->names++;
+    run_index_touch(index);
+}
+
+static void add_history_line(const cJSON *record, struct text *out) {
+    SCOPED_TEXT score = {0};
+    time_t submitted = (time_t)json_number(record, "submitted");
+    struct tm utc = {0};
+    char when[32];
+    gmtime_r(&submitted, &utc);
+    strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    result_score_text(json_number(record, "score"), &score);
+    text_printf(out, "%-4u %s  %-11s  %-8s  %s  ", (unsigned)json_number(record, "run"), when,
+                json_string(record, "mode"), score.data, json_string(record, "file"));
+    result_verdict_line(record, out);
+    text_puts(out, "\n");
+}
+
+static unsigned ranking_for(struct run_index *index, const char *device, const char *version) {
+    SCOPED_FREE char *like = format("%s\n%s", device, version);
+    for (unsigned i = 0; i < index->ranking_count; i++)
+        if (same(index->rankings[i].like, like))
+            return i + 1;
+    index->rankings = grow(index->rankings, index->ranking_count, sizeof *index->rankings);
+    index->rankings[index->ranking_count] = (struct ranking){.like = format("%s", like)};
+    return ++index->ranking_count;
+}
+
+void run_index_set_version(struct run_index *index, const char *version) {
+    index->version = version;
+    index->ranking = ranking_for(index, index->view->views->device, version);
+    index->best = index->rankings[index->ranking - 1].best;
+}
+
+bool run_is_comparable(const struct run *run) {
+    return run->ranking == run->index->ranking;
+}
+
+// Runs are ranked by time, which orders them as their scores do and stays right if the peaks are corrected.
+static void rank(struct run *run, struct ranking *ranking) {
+    if (ranking->best && run->time_ns >= ranking->best->time_ns)
+        return;
+    if (ranking->best)
+        ranking->best->best = false;
+    ranking->best = run;
+    run->best = true;
+    if (run_is_comparable(run))
+        run->index->best = run;
+}
+
+void run_index_record(struct run *run, const cJSON *record, struct span span, bool kept) {
+    struct run_index *index = run->index;
+    run->state = RUN_DONE;
+    run->record = span;
+    run->verdict = result_verdict(record);
+    run->finished = llround(json_number(record, "finished") * 1e3) * MILLISECOND;
+    run->peak_fraction = json_number(record, "peak_fraction");
+    run->score = json_number(record, "score");
+    run->time_ns = json_number(record, "geom_mean_ns");
+    add_history_line(record, &index->history);
+    if (json_number(record, "judged") == 0)
+        return;
+    run->ranking = ranking_for(index, json_string(record, "device"), json_string(record, "problem_version"));
+    struct ranking *ranking = &index->rankings[run->ranking - 1];
+    if (run->path->mode == MODE_FULL && run->number > ranking->last_full_number) {
+        ranking->last_full_number = run->number;
+        ranking->last_full_verdict = run->verdict;
+    }
+    if (kept && json_number(record, "ranked") != 0)
+        rank(run, ranking);
+}
+
+void run_index_forget(struct run *run) {
+    run->index->runs[run->number] = NULL;
+    cJSON_Delete(run->identity);
+    free(run);
+}
+
+static void take_name(void *context, const cJSON *record, struct span span) {
+    struct run_index *index = context;
+    struct save_path *path = enter_path(index, mode_of(record), json_string(record, "file"));
+    (void)span;
+    if (json_get(record, "run"))
+        claim(index, path, (unsigned)json_number(record, "run"), (uint64_t)json_number(record, "after"),
+              ++index->renames);
+}
+
+void run_index_load(struct run_index *index) {
+    SCOPED_FREE unsigned *numbers = NULL;
+    SCOPED_FREE char *path = names_path(index);
+    struct journal names;
+    size_t count = runs_list(index->directory, &numbers);
+    for (size_t i = 0; i < count; i++)
+        place_run(index, numbers[i]);
+    journal_open(&names, path, false, take_name, index);
+    journal_close(&names);
+    index->view->names += index->renames;
+}
+
+static void free_path(void *path) {
+    free(((struct save_path *)path)->file);
+    free(path);
+}
+
+void run_index_free(struct run_index *index) {
+    for (unsigned number = 1; number <= index->last_number; number++)
+        if (index->runs[number])
+            run_index_forget(index->runs[number]);
+    for (size_t i = 0; i < index->ranking_count; i++)
+        free(index->rankings[i].like);
+    tdestroy(index->path_tree, free_path);
+    free(index->rankings);
+    free(index->runs);
+    free(index->paths);
+    text_free(&index->history);
+    free(index->directory);
+}

@@ -1,0 +1,309 @@
+#include "engine/queue/views.h"
+
+#include "engine/base/file.h"
+#include "engine/queue/offer.h"
+#include "engine/store/runs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RULES_LIMIT (64 * KIB)
+enum { MAX_LIVE_VIEWS = 1024 };
+
+void view_touch(struct view *view) {
+    view->stamp.changed = view->views->stamp.changed = true;
+}
+
+struct view *views_get(const struct views *views, size_t id) {
+    struct view *view = id < views->count ? views->by_id[id] : NULL;
+    return view && !view->removed ? view : NULL;
+}
+
+struct view *views_find(const struct views *views, const char *name) {
+    for (size_t id = 1; id < views->count; id++)
+        if (views_get(views, id) && same(views->by_id[id]->name, name))
+            return views->by_id[id];
+    return NULL;
+}
+
+static char *rules_path(const struct views *views, const char *name) {
+    return format("%s/settings/%s", views->store->path, name);
+}
+
+// A removed view takes its settings with it, and they are the mark of its removal.
+static char *removal_path(const struct view *view) {
+    return format("%s/removed", view->directory);
+}
+
+void views_read_rules(const struct views *views, const char *name, struct text *out) {
+    SCOPED_FREE char *path = rules_path(views, name);
+    file_read(path, RULES_LIMIT, out);
+}
+
+static void load_rules(struct view *view) {
+    SCOPED_FREE char *removal = removal_path(view);
+    SCOPED_TEXT text = {0};
+    struct error error;
+    view->removed = file_read(removal, RULES_LIMIT, &text) == 0;
+    if (!view->removed)
+        views_read_rules(view->views, view->name, &text);
+    rules_free(&view->rules);
+    if (rules_parse(&view->rules, text.data, text.size, NULL, &error)) // damaged: allow nothing
+        view->rules.has_max_runs = true, view->rules.max_runs = 0;
+}
+
+static int store_rules(const struct views *views, const char *name, const struct text *text) {
+    SCOPED_FREE char *path = rules_path(views, name);
+    SCOPED_FREE char *directory = path_parent(path);
+    int status = directory_make(directory);
+    status = status ? status : file_replace(path, text->data, text->size);
+    return status ? status : file_sync(directory);
+}
+
+int views_set_rules(struct views *views, const char *name, const struct text *text, struct error *error) {
+    struct view *view = views_find(views, name);
+    int status = text->size > RULES_LIMIT ? FAIL(error, "it is over %zu KiB", RULES_LIMIT / KIB)
+                                          : rules_check(text->data, text->size, &views->problems, error);
+    if (status)
+        return -EINVAL;
+    if ((status = store_rules(views, name, text)))
+        error_format(error, "cannot write in the state directory: %s", strerror(-status));
+    if (view) {
+        load_rules(view);
+        view_touch(view);
+    }
+    return status;
+}
+
+// Returns whether the store had anything for them.
+static bool add_indexes(struct view *view, size_t first) {
+    const struct words *slots = &view->views->slots;
+    size_t before = view->numbers + view->names;
+    view->indexes = reallocate(view->indexes, slots->count + 1, sizeof(void *));
+    for (size_t slot = first; slot < slots->count; slot++) {
+        struct run_index *index = view->indexes[slot] = allocate(sizeof *index);
+        *index = (struct run_index){view, (unsigned)slot, slots->items[slot],
+                                    .directory = format("%s/runs/%s", view->directory, slots->items[slot])};
+        offer_describe(index);
+        run_index_load(index);
+    }
+    return view->numbers + view->names > before;
+}
+
+static struct view *enter_view(struct views *views, unsigned id, const char *name, const char *directory) {
+    struct view *view = allocate(sizeof *view);
+    *view = (struct view){views, id, format("%s", name), .directory = format("%s", directory)};
+    while (views->count <= id) {
+        views->by_id = grow(views->by_id, views->count, sizeof(void *));
+        views->by_id[views->count++] = NULL;
+    }
+    add_indexes(view, 0);
+    if (id)
+        load_rules(view);
+    return views->by_id[id] = view;
+}
+
+static int check_name(const char *name, struct error *error) {
+    if (!name[0] || name[0] == '.' || ends_with(name, ".conf"))
+        return FAIL(error, "a view's name cannot begin with a dot, or end in .conf");
+    if (strlen(name) > MAX_VIEW_NAME || !text_is_clean(name))
+        return FAIL(error, "a view's name is printable UTF-8, of at most %d bytes", MAX_VIEW_NAME);
+    return 0;
+}
+
+int views_add(struct views *views, const char *name, struct error *error) {
+    SCOPED_FREE char *directory = format("%s/views/%zu-%s", views->store->path, views->count, name);
+    SCOPED_FREE char *parent = path_parent(directory);
+    int live = 0;
+    for (size_t id = 1; id < views->count; id++)
+        live += views_get(views, id) != NULL;
+    if (check_name(name, error))
+        return -EINVAL;
+    if (live >= MAX_LIVE_VIEWS || views->count > MAX_VIEW_ID) {
+        error_format(error, "the limit is %d views at once, and %d in the life of a state directory",
+                     MAX_LIVE_VIEWS, MAX_VIEW_ID);
+        return -EDQUOT;
+    }
+    int status = directory_make(directory);
+    if (status) {
+        error_format(error, "cannot write in the state directory: %s", strerror(-status));
+        return status;
+    }
+    file_sync(parent);
+    view_touch(enter_view(views, (unsigned)views->count, name, directory));
+    return 0;
+}
+
+int views_remove(struct view *view) {
+    SCOPED_FREE char *rules = rules_path(view->views, view->name);
+    SCOPED_FREE char *removal = removal_path(view);
+    int status = !rename(rules, removal) ? 0 : errno == ENOENT ? file_put(removal, "", 0) : -errno;
+    file_sync(view->directory);
+    view->removed = !status;
+    view_touch(view);
+    return status;
+}
+
+static void keep(struct run *run) {
+    struct view *view = run->index->view;
+    *(view->youngest ? &view->youngest->next : &view->oldest) = run;
+    view->youngest = run;
+    run->next = NULL;
+    view->kept++;
+    view->kept_bytes += run->source_bytes;
+}
+
+static void list_record(struct view *view, const cJSON *record, struct span span) {
+    view->counted += json_number(record, "counted") != 0;
+    excerpt_add(&view->journal, span);
+    if (view->id)
+        excerpt_add(&view->views->by_id[0]->journal, span);
+}
+
+void views_record(struct run *run, const cJSON *result) {
+    struct view *view = run->index->view;
+    SCOPED_JSON cJSON *record = journal_record(result);
+    json_set_string(record, "view", view->name);
+    json_set_number(record, "view_id", view->id);
+    if (!same(json_string(record, "file"), run->path->file))
+        json_set_number(record, "name_index", run->path->position);
+    struct span span = journal_add(&view->views->journal, record);
+    list_record(view, record, span);
+    run_index_record(run, record, span, true);
+    keep(run);
+    cJSON_Delete(run->identity);
+    run->identity = NULL;
+    run_index_touch(run->index);
+}
+
+struct replay {
+    struct views *views;
+    size_t first; // slot to load
+    bool listing; // the views have yet to list the records
+};
+
+// A run with no directory has been pruned; or, if it is the newest, a full disk had no room for it.
+static void take_record(void *context, const cJSON *record, struct span span) {
+    const struct replay *replay = context;
+    struct views *views = replay->views;
+    double id = json_number(record, "view_id"), number = json_number(record, "run");
+    struct view *view = id >= 0 && id < (double)views->count ? views->by_id[(size_t)id] : NULL;
+    int problem = words_find(&views->slots, json_string(record, "problem"));
+    if (!view || number < 1 || number > MAX_RUN_NUMBER)
+        return;
+    if (replay->listing)
+        list_record(view, record, span);
+    struct run_index *index = problem < (int)replay->first ? NULL : view->indexes[problem];
+    const struct run *known = index ? run_index_get(index, (unsigned)number) : NULL;
+    if (!index || (known && known->state == RUN_DONE))
+        return;
+    bool kept = known || (number > index->last_number && result_verdict(record) == VERDICT_ERROR);
+    struct run *run = run_index_enter(index, record);
+    run_index_record(run, record, span, kept);
+    if (kept)
+        keep(run);
+    else
+        run_index_forget(run);
+}
+
+// A run that the journal lacks is unfinished, or finished just before the mount died.
+static void load_unlisted(struct run *run, bool writable) {
+    const char *runs = run->index->directory;
+    SCOPED_JSON cJSON *result = runs_load(runs, run->number, "result.json");
+    run->identity = runs_load(runs, run->number, "job.json");
+    if (json_number(run->identity, "run") != run->number) {
+        run_index_forget(run); // a damaged run keeps its number
+        return;
+    }
+    run_index_enter(run->index, run->identity);
+    if (!cJSON_IsObject(result))
+        return;
+    if (writable)
+        runs_finish(runs, run->number, result);
+    views_record(run, result);
+}
+
+static void load_all_unlisted(const struct views *views, size_t first, bool writable) {
+    for (size_t id = 0; id < views->count; id++)
+        for (size_t slot = first; views->by_id[id] && slot < views->slots.count; slot++) {
+            const struct run_index *index = views->by_id[id]->indexes[slot];
+            for (unsigned number = 1; number <= index->last_number; number++)
+                if (index->runs[number] && index->runs[number]->state != RUN_DONE)
+                    load_unlisted(index->runs[number], writable);
+        }
+}
+
+static void load_views(struct views *views) {
+    SCOPED_FREE char *root = store_path(views->store, "main");
+    SCOPED_FREE char *parent = store_path(views->store, "views");
+    SCOPED_WORDS names = {0};
+    enter_view(views, 0, "", root);
+    directory_list(parent, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED_FREE char *directory = format("%s/%s", parent, names.items[i]);
+        char *name = names.items[i];
+        uint64_t id;
+        if (parse_count(strsep(&name, "-"), &id) && name && id <= MAX_VIEW_ID &&
+            (id >= views->count || !views->by_id[id]))
+            enter_view(views, (unsigned)id, name, directory);
+    }
+}
+
+int views_load(struct views *views, const struct store *store, bool writable, struct error *error) {
+    SCOPED_FREE char *offer_path = store_path(store, "mount.json");
+    SCOPED_FREE char *journal_path = store_path(store, "runs.jsonl");
+    *views = (struct views){.store = store, .offer = json_load(offer_path), .journal.fd = -1};
+    if (!views->offer)
+        return FAIL(error, "cannot read '%s': mount this state directory once", offer_path);
+    views->device = json_string(views->offer, "device");
+    offer_index(views);
+    load_views(views);
+    int status =
+        journal_open(&views->journal, journal_path, writable, take_record, &(struct replay){views, 0, true});
+    if (status)
+        return FAIL(error, "cannot use '%s': %s", journal_path, strerror(-status));
+    load_all_unlisted(views, 0, writable);
+    return 0;
+}
+
+// Only a problem that an earlier mount had is worth a pass over the whole journal.
+void views_load_slots(struct views *views, size_t first) {
+    SCOPED_FREE char *path = store_path(views->store, "runs.jsonl");
+    struct journal journal;
+    bool known = false;
+    for (size_t id = 0; id < views->count; id++)
+        known |= views->by_id[id] && add_indexes(views->by_id[id], first);
+    if (!known)
+        return;
+    journal_open(&journal, path, false, take_record, &(struct replay){views, first, false});
+    journal_close(&journal);
+    load_all_unlisted(views, first, true);
+    journal_flush(&views->journal);
+}
+
+void views_free(struct views *views) {
+    for (size_t id = 0; id < views->count; id++) {
+        struct view *view = views->by_id[id];
+        if (!view)
+            continue;
+        for (size_t i = 0; i < views->slots.count; i++) {
+            run_index_free(view->indexes[i]);
+            free(view->indexes[i]);
+        }
+        rules_free(&view->rules);
+        free(view->indexes);
+        free(view->journal.stretches);
+        free(view->name);
+        free(view->directory);
+        free(view);
+    }
+    free(views->by_id);
+    journal_close(&views->journal);
+    words_free(&views->slots);
+    words_free(&views->problems);
+    cJSON_Delete(views->offer);
+    *views = (struct views){.journal.fd = -1};
+}

@@ -1,0 +1,62 @@
+// The views of a state directory, each with its indexes. The root of the mount is view 0.
+#pragma once
+
+#include "engine/problem/catalog.h"
+#include "engine/queue/rules.h"
+#include "engine/queue/run_index.h"
+#include "engine/store/store.h"
+
+enum { MAX_VIEW_ID = 65535, MAX_VIEW_NAME = 128 };
+
+struct view {
+    struct views *views;
+    unsigned id; // never used again, so that no bind mount of a removed view comes back to life
+    char *name, *directory;
+    bool removed;
+    struct rules rules;
+    struct run_index **indexes; // by slot
+    struct excerpt journal;     // the root's has every view's runs
+    struct stamp stamp;
+    size_t numbers, names; // how many runs and names it has ever had
+    uint64_t counted;      // finished runs that count against max_runs
+
+    struct run *oldest, *youngest; // its kept, finished runs
+    size_t kept, kept_bytes;
+
+    struct run *waiting; // oldest first
+    size_t queued, unfinished, unfinished_bytes;
+    uint64_t turn; // greater for the view that has had a device more recently
+};
+
+struct views {
+    const struct store *store;
+    cJSON *offer; // the device and the problems of the last mount, as in mount.json
+    const char *device;
+    struct words slots;           // the name of each (offer.h)
+    struct words problems;        // those on offer, sorted
+    unsigned order[MAX_PROBLEMS]; // and their slots
+    struct view **by_id;          // NULL where there is none
+    size_t count;
+    struct journal journal;
+    struct stamp stamp;
+};
+
+// Runs that were left unfinished come back as RUN_QUEUED, in no queue. Call views_free either way.
+int views_load(struct views *views, const struct store *store, bool writable, struct error *error);
+// Likewise, for the slots from `first`, which are new to a views that is in use.
+void views_load_slots(struct views *views, size_t first);
+void views_free(struct views *views);
+// Enters a finished run into the journal, its index and its view. journal_flush is left to the caller.
+void views_record(struct run *run, const cJSON *result);
+
+struct view *views_get(const struct views *views, size_t id); // NULL unless it is in the tree
+struct view *views_find(const struct views *views, const char *name);
+// These return 0 or a negative errno.
+int views_add(struct views *views, const char *name, struct error *error);
+int views_remove(struct view *view);
+
+// The settings in force for a name, which need have no view yet. Empty text removes them.
+void views_read_rules(const struct views *views, const char *name, struct text *out);
+int views_set_rules(struct views *views, const char *name, const struct text *text, struct error *error);
+
+void view_touch(struct view *view); // as run_index_touch
