@@ -1,6 +1,6 @@
 #include "fs/reload.h"
 
-#include "engine/problem/survey.h"
+#include "engine/problem/scan.h"
 #include "fs/problem_table.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #define EVENT_DELAY (20 * MILLISECOND) // a burst of events costs one look
 #define POLL_PERIOD (250 * MILLISECOND)
 
-// What is known of the folder of one name. A stamp is empty when there is no such folder.
+// What is known of the folder of one name. A fingerprint is empty when there is no such folder.
 struct tracked {
     char *name;
     char seen[SHA256_HEX], taken[SHA256_HEX];
@@ -54,12 +54,12 @@ static void drop_fresh(struct tracked *tracked) {
     tracked->fresh = NULL;
 }
 
-static int read_fresh(struct reload *reload, struct tracked *tracked, const struct sighting *sighting,
+static int read_fresh(struct reload *reload, struct tracked *tracked, const struct scanned *scanned,
                       struct error *error) {
     struct catalog_entry entry;
-    if (!sighting->folder)
+    if (!scanned->folder)
         return FAIL(error, "%s: it, or a link in it, leads into the mount", tracked->name);
-    int status = catalog_entry_read(&entry, tracked->name, sighting->folder, &reload->deriver, error);
+    int status = catalog_entry_read(&entry, tracked->name, scanned->folder, &reload->deriver, error);
     if (status)
         return status;
     tracked->fresh = allocate(sizeof entry);
@@ -67,33 +67,33 @@ static int read_fresh(struct reload *reload, struct tracked *tracked, const stru
     return 0;
 }
 
-// `sighting` is NULL if the folder has gone. A server that is starting has no older version to go on with, so
+// `scanned` is NULL if the folder has gone. A server that is starting has no older version to go on with, so
 // it waits only where it would otherwise lose a problem.
-static void consider(struct fs *fs, struct tracked *tracked, const struct sighting *sighting, bool starting) {
+static void consider(struct fs *fs, struct tracked *tracked, const struct scanned *scanned, bool starting) {
     struct reload *reload = &fs->reload;
     struct error error;
-    if (!same(tracked->seen, sighting ? sighting->stamp : "")) {
-        COPY_STRING(tracked->seen, sighting ? sighting->stamp : "");
+    if (!same(tracked->seen, scanned ? scanned->fingerprint : "")) {
+        COPY_STRING(tracked->seen, scanned ? scanned->fingerprint : "");
         tracked->since = now_ns();
-        if (sighting && sighting->folder)
-            catalog_add_secrets(sighting->folder, &fs->settings->secrets);
+        if (scanned && scanned->folder)
+            catalog_add_secrets(scanned->folder, &fs->settings->secrets);
     }
     if ((same(tracked->seen, tracked->taken) && !tracked->complaint) ||
         (!starting && !has_lasted(reload, tracked, CHANGE_PATIENCE)))
         return;
-    bool unclosed = sighting && sighting->unclosed;
-    int status = sighting && !unclosed ? read_fresh(reload, tracked, sighting, &error) : -1;
+    bool unclosed = scanned && scanned->unclosed;
+    int status = scanned && !unclosed ? read_fresh(reload, tracked, scanned, &error) : -1;
     tracked->describing = status == DERIVATION_PENDING;
     if (unclosed || tracked->describing) {
         look_again(reload, now_ns() + POLL_PERIOD);
     } else if (!status) {
-        if (!survey_confirm(sighting, &reload->watcher)) {
+        if (!scan_is_current(scanned, &reload->watcher)) {
             drop_fresh(tracked);
             look_again(reload, 0);
         }
     } else if ((starting && words_find(&fs->queue.views.problems, tracked->name) < 0) ||
                has_lasted(reload, tracked, LOSS_PATIENCE)) {
-        conclude(tracked, sighting ? error.text : NULL);
+        conclude(tracked, scanned ? error.text : NULL);
         problem_table_withdraw(fs, tracked->name);
     }
 }
@@ -129,10 +129,10 @@ static void forget_gone(struct reload *reload) {
     reload->count = kept;
 }
 
-static void publish(struct fs *fs, const struct survey *survey) {
+static void publish(struct fs *fs, const struct scan *scan) {
     SCOPED_WORDS lines = {0};
-    for (size_t i = 0; i < survey->complaints.count; i++)
-        words_take(&lines, format("broken problem %s", survey->complaints.items[i]));
+    for (size_t i = 0; i < scan->complaints.count; i++)
+        words_take(&lines, format("broken problem %s", scan->complaints.items[i]));
     for (const struct tracked *tracked = fs->reload.tracked; tracked < fs->reload.tracked + fs->reload.count;
          tracked++)
         if (tracked->describing)
@@ -146,22 +146,22 @@ static void reload_all(struct fs *fs, bool starting) {
     struct reload *reload = &fs->reload;
     struct words *secrets = &fs->settings->secrets;
     size_t secrets_before = secrets->count;
-    struct survey survey;
-    survey_take(&survey, &reload->watcher, &fs->directories);
+    struct scan scan;
+    scan_folders(&scan, &reload->watcher, &fs->directories);
     reload->next_look = reload->watcher.blind ? now_ns() + POLL_PERIOD : INT64_MAX;
-    for (size_t i = 0; i < survey.directories.count; i++)
-        if (words_find(secrets, survey.directories.items[i]) < 0)
-            words_add(secrets, survey.directories.items[i]);
-    for (size_t i = 0; i < survey.count; i++)
-        track(reload, survey.sightings[i].name);
+    for (size_t i = 0; i < scan.directories.count; i++)
+        if (words_find(secrets, scan.directories.items[i]) < 0)
+            words_add(secrets, scan.directories.items[i]);
+    for (size_t i = 0; i < scan.count; i++)
+        track(reload, scan.found[i].name);
     for (size_t i = 0; i < reload->count; i++)
-        consider(fs, &reload->tracked[i], survey_find(&survey, reload->tracked[i].name), starting);
+        consider(fs, &reload->tracked[i], scan_find(&scan, reload->tracked[i].name), starting);
     put_fresh(fs);
     forget_gone(reload);
-    publish(fs, &survey);
+    publish(fs, &scan);
     if (secrets->count > secrets_before)
         workers_dismiss_standbys(&fs->queue);
-    survey_free(&survey);
+    scan_free(&scan);
 }
 
 int64_t reload_advance(struct fs *fs, bool readable) {

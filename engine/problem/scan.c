@@ -1,4 +1,4 @@
-#include "engine/problem/survey.h"
+#include "engine/problem/scan.h"
 
 #include "engine/problem/catalog.h"
 
@@ -44,74 +44,74 @@ static void look_at_starters(struct look *look, const char *folder) {
 }
 
 // Returns whether the folder may be read.
-static bool look_at_folder(struct watcher *watcher, const char *folder, struct sighting *sighting) {
+static bool look_at_folder(struct watcher *watcher, const char *folder, struct scanned *scanned) {
     static const char *const files[] = {"problem.json", "problem.c", "statement.md", "binding.py",
                                         "reference.py"};
     struct look look = {.watcher = watcher};
     for (size_t i = 0; i < COUNT(files); i++)
         look_at_file(&look, folder, files[i]);
     look_at_starters(&look, folder);
-    sha256_hex(look.seen.data, look.seen.size, sighting->stamp);
-    sighting->unclosed = look.unclosed;
+    sha256_hex(look.seen.data, look.seen.size, scanned->fingerprint);
+    scanned->unclosed = look.unclosed;
     text_free(&look.seen);
     return !look.forbidden;
 }
 
-bool survey_confirm(const struct sighting *sighting, struct watcher *watcher) {
-    struct sighting again;
-    return look_at_folder(watcher, sighting->folder, &again) && same(again.stamp, sighting->stamp);
+bool scan_is_current(const struct scanned *scanned, struct watcher *watcher) {
+    struct scanned again;
+    return look_at_folder(watcher, scanned->folder, &again) && same(again.fingerprint, scanned->fingerprint);
 }
 
-const struct sighting *survey_find(const struct survey *survey, const char *name) {
-    for (size_t i = 0; i < survey->count; i++)
-        if (same(survey->sightings[i].name, name))
-            return &survey->sightings[i];
+const struct scanned *scan_find(const struct scan *scan, const char *name) {
+    for (size_t i = 0; i < scan->count; i++)
+        if (same(scan->found[i].name, name))
+            return &scan->found[i];
     return NULL;
 }
 
-static void sight(struct survey *survey, struct watcher *watcher, const char *directory, const char *name) {
+static void scan_one(struct scan *scan, struct watcher *watcher, const char *directory, const char *name) {
     SCOPED_FREE char *folder = watcher_follow(watcher, directory, name, false);
     struct stat status;
     if (folder ? stat(folder, &status) || !S_ISDIR(status.st_mode) : errno != EDEADLK)
         return;
-    struct sighting sighting = {.name = format("%s", name), .stamp = "forbidden"};
-    if (folder && look_at_folder(watcher, folder, &sighting))
-        sighting.folder = format("%s", folder);
-    survey->sightings = grow(survey->sightings, survey->count, sizeof sighting);
-    survey->sightings[survey->count++] = sighting;
+    struct scanned scanned = {.name = format("%s", name), .fingerprint = "forbidden"};
+    if (folder && look_at_folder(watcher, folder, &scanned))
+        scanned.folder = format("%s", folder);
+    scan->found = grow(scan->found, scan->count, sizeof scanned);
+    scan->found[scan->count++] = scanned;
 }
 
-static void look_at_directory(struct survey *survey, struct watcher *watcher, const char *given) {
+static void look_at_directory(struct scan *scan, struct watcher *watcher, const char *given) {
     SCOPED_FREE char *directory = watcher_follow(watcher, "/", given, false);
     SCOPED_WORDS names = {0};
     int status = directory ? watcher_list(watcher, directory, &names) : -errno;
     if (status || !directory) {
-        words_take(&survey->complaints,
+        words_take(&scan->complaints,
                    format("directory '%s': %s", given,
                           status == -EDEADLK ? "it leads into the mount" : strerror(-status)));
         return;
     }
-    words_add(&survey->directories, directory);
+    words_add(&scan->directories, directory);
     for (size_t i = 0; i < names.count; i++)
-        if (names.items[i][0] != '.' && !survey_find(survey, names.items[i]))
-            sight(survey, watcher, directory, names.items[i]);
+        if (names.items[i][0] != '.' && !scan_find(scan, names.items[i]))
+            scan_one(scan, watcher, directory, names.items[i]);
 }
 
-void survey_take(struct survey *survey, struct watcher *watcher, const struct words *directories) {
-    *survey = (struct survey){0};
+void scan_folders(struct scan *scan, struct watcher *watcher, const struct words *directories) {
+    *scan = (struct scan){0};
     watcher_drain(watcher);
     watcher_begin(watcher);
     for (size_t i = directories->count; i-- > 0;)
-        look_at_directory(survey, watcher, directories->items[i]);
+        look_at_directory(scan, watcher, directories->items[i]);
     watcher_end(watcher);
 }
 
-void survey_free(struct survey *survey) {
-    for (size_t i = 0; i < survey->count; i++) {
-        free(survey->sightings[i].name);
-        free(survey->sightings[i].folder);
+void scan_free(struct scan *scan) {
+    for (size_t i = 0; i < scan->count; i++) {
+        free(scan->found[i].name);
+        free(scan->found[i].folder);
     }
-    free(survey->sightings);
-    words_free(&survey->directories);
-    words_free(&survey->complaints);
+    free(scan->found);
+    words_free(&scan->directories);
+    words_free(&scan->complaints);
 }
