@@ -1,7 +1,6 @@
 #include "fs/connection.h"
 
 #include "engine/base/file.h"
-#include "fs/operations.h"
 
 #include <errno.h>
 #include <linux/fuse.h>
@@ -13,7 +12,8 @@
 enum { MAX_CRASHES = 2 };
 
 // The state directory is given as the mount's source, which is how `unmount` finds it.
-static struct fuse_session *new_session(struct fs *fs, const struct words *more) {
+static struct fuse_session *new_session(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                                        const struct words *more) {
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     SCOPED_FREE char *source = format("fsname=%s", fs->store.path);
     SCOPED_FREE char *options = NULL;
@@ -24,18 +24,19 @@ static struct fuse_session *new_session(struct fs *fs, const struct words *more)
     fuse_opt_add_arg(&arguments, "kernalinfs");
     fuse_opt_add_arg(&arguments, "-o");
     fuse_opt_add_arg(&arguments, options);
-    struct fuse_session *session = fuse_session_new(&arguments, &fs_operations, sizeof fs_operations, fs);
+    struct fuse_session *session = fuse_session_new(&arguments, operations, sizeof *operations, fs);
     fuse_opt_free_args(&arguments);
     return session;
 }
 
-int connection_open(struct fs *fs, const struct words *fuse_options, struct error *error) {
+int connection_open(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                    const struct words *fuse_options, struct error *error) {
     void *memory = mmap(NULL, sizeof *fs->connection, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     fs->connection = memory == MAP_FAILED ? NULL : memory;
     if (!fs->connection || (fs->snapshots = file_in_memory("", 0)) < 0)
         return FAIL(error, "cannot share memory with the server: %s", strerror(errno));
-    fs->session = new_session(fs, fuse_options);
+    fs->session = new_session(fs, operations, fuse_options);
     return fs->session ? 0 : FAIL(error, "FUSE does not accept the options given with -o");
 }
 

@@ -48,7 +48,8 @@ struct connection {
 #define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 
 // For the supervisor.
-int connection_open(struct fs *fs, const struct words *fuse_options, struct error *error);
+int connection_open(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                    const struct words *fuse_options, struct error *error);
 void connection_close(struct fs *fs);
 
 // Takes over from the last server, if there was one.

@@ -6,6 +6,7 @@
 #include "engine/queue/offer.h"
 #include "fs/connection.h"
 #include "fs/mount_point.h"
+#include "fs/operations.h"
 #include "fs/supervisor.h"
 
 #include <errno.h>
@@ -116,9 +117,10 @@ int mount_serve(const struct mount_options *options, struct error *error) {
         return -1;
     closefrom(STDERR_FILENO + 1); // a daemon that kept its caller's pipes or locks would hold the caller up
     signal(SIGCHLD, SIG_DFL);
-    int status = open_state(&fs, options, error) || connection_open(&fs, &options->fuse_options, error)
-                     ? -1
-                     : run(&fs, options, error);
+    int status =
+        open_state(&fs, options, error) || connection_open(&fs, &fs_operations, &options->fuse_options, error)
+            ? -1
+            : run(&fs, options, error);
     close_state(&fs);
     return status;
 }
