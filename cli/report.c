@@ -8,15 +8,15 @@
 static void render(const struct views *views, enum report_format form, struct text *out) {
     SCOPED_JSON cJSON *report = cJSON_CreateObject();
     cJSON *rows = standings_to_json(views, true);
-    json_set_string(report, "device", views->device);
+    json_set_string(report, "device", views->slots.device);
     json_set(report, "views", rows);
     if (form == REPORT_JSON) {
         json_print(report, true, out);
     } else if (form == REPORT_CSV) {
-        standings_print_csv(rows, &views->problems, out);
+        standings_print_csv(rows, &views->slots.offered, out);
     } else {
-        text_printf(out, "device: %s\n\n", views->device);
-        standings_print(rows, &views->problems, out);
+        text_printf(out, "device: %s\n\n", views->slots.device);
+        standings_print(rows, &views->slots.offered, out);
     }
 }
 

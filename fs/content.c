@@ -50,14 +50,14 @@ static void render_board(const struct view *view, bool as_json, struct text *out
         json_print(board, true, out);
         return;
     }
-    bool views = cJSON_GetArraySize(rows) > (view->numbers != 0), own = view->numbers || !views;
+    bool views = cJSON_GetArraySize(rows) > (view->totals.runs != 0), own = view->totals.runs || !views;
     if (own)
         board_print(board, out);
     else
-        text_printf(out, "device: %s\n", view->views->device);
+        text_printf(out, "device: %s\n", view->views->slots.device);
     if (views) {
         text_puts(out, "\n");
-        standings_print(rows, &view->views->problems, out);
+        standings_print(rows, &view->views->slots.offered, out);
     }
 }
 
@@ -135,13 +135,13 @@ static int64_t modified(struct fs *fs, struct node node) {
     if (in_run && run && run->finished)
         return run->finished;
     if (node.kind == NODE_STATUS || (!node.view && node.kind < NODE_PROBLEM))
-        return stamp_time(&fs->queue.views.stamp);
+        return mtime_get(&fs->queue.views.mtime);
     if (node.kind < NODE_PROBLEM)
-        return stamp_time(&node_view(fs, node)->stamp);
-    struct stamp *own = &node_runs(fs, node)->stamp;
+        return mtime_get(&node_view(fs, node)->mtime);
+    struct mtime *own = &node_runs(fs, node)->mtime;
     if (run && run->state == RUN_QUEUED && node_is_result(node) && node.part == RESULT_STATUS)
-        own->changed |= stamp_time(&fs->queue.views.stamp) > own->time;
-    return stamp_time(own);
+        own->changed |= mtime_get(&fs->queue.views.mtime) > own->time;
+    return mtime_get(own);
 }
 
 static int file_attributes(const struct file *file, struct stat *attributes) {

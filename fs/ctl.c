@@ -67,7 +67,7 @@ int ctl_execute(struct fs *fs, struct node ctl, const char *bytes, size_t size) 
     struct error error;
     int commands = 0;
     text_add(&copy, bytes, size);
-    run_index_touch(node_runs(fs, ctl));
+    mtime_touch(&node_runs(fs, ctl)->mtime);
     int status = strlen(copy.data) < size ? FAIL(&error, "it is not text") : 0;
     char *rest = skip_bom(copy.data);
     for (char *line; !status && (line = strsep(&rest, "\n"));)

@@ -21,7 +21,7 @@ static int complain(struct fs *fs, const char *name, int status, const struct er
     fs->views_complaint.text[0] = '\0';
     if (status)
         error_format(&fs->views_complaint, ".views/%s: %s", name, error->text);
-    fs->queue.views.stamp.changed = true;
+    mtime_touch(&fs->queue.views.mtime);
     return status;
 }
 
@@ -61,7 +61,7 @@ int dot_views_check_write(struct file *file, size_t end) {
         return 0;
     const char *last = memrchr(text.data, '\n', end < text.size ? end : text.size);
     size_t size = last ? (size_t)(last - text.data) : 0;
-    int status = rules_check(text.data, size, &file->subtree->fs->queue.views.problems, &error);
+    int status = rules_check(text.data, size, &file->subtree->fs->queue.views.slots.offered, &error);
     return status ? refuse(file, view, -EINVAL, &error) : 0;
 }
 
@@ -75,7 +75,7 @@ static int apply(const struct file *file, const char *view, struct error *error)
         return status;
     }
     // The text is checked as it was written, so that a bad line has the number that its writer sees.
-    if (rules_check(text.data, text.size, &views->problems, error))
+    if (rules_check(text.data, text.size, &views->slots.offered, error))
         return -EINVAL;
     add_without_complaints(&text, &kept);
     return views_set_rules(views, view, &kept, error);

@@ -33,9 +33,9 @@ int metadata_read(const char *path, struct file *file) {
         return status;
     SCOPED_JSON cJSON *metadata = cJSON_Parse(text_string(&text));
     int folder = find_name(json_string(metadata, "folder"), folder_names, FOLDER_COUNT);
-    int problem = folder == FOLDER_VIEWS
-                      ? 0
-                      : words_find(&file->subtree->view->views->slots, json_string(metadata, "problem"));
+    int problem = folder == FOLDER_VIEWS ? 0
+                                         : words_find(&file->subtree->view->views->slots.names,
+                                                      json_string(metadata, "problem"));
     if (folder < 0 || !json_string(metadata, "name")[0])
         return -EINVAL;
 #define GET(field) file->field = (__typeof__(file->field))json_number(metadata, #field);

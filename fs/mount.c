@@ -3,7 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
 #include "engine/job/job.h"
-#include "engine/queue/offer.h"
+#include "engine/queue/slots.h"
 #include "fs/connection.h"
 #include "fs/mount_point.h"
 #include "fs/operations.h"
@@ -55,7 +55,7 @@ static int open_state(struct fs *fs, const struct mount_options *options, struct
     WORDS_ADD(&options->settings->secrets, fs->store.path, fs->mount_point);
     words_extend(&options->settings->secrets, &catalog.folders);
     if (!(fs->host = job_probe(fs->settings, error)) ||
-        offer_start(&fs->store, &catalog, json_string(fs->host, "name"), error))
+        slots_create(&fs->store, &catalog, json_string(fs->host, "name"), error))
         return -1;
     name_directories(fs, &options->problems);
     fs->mounted = calendar_ns();

@@ -1,6 +1,5 @@
 #include "fs/problem_table.h"
 
-#include "engine/queue/offer.h"
 #include "fs/connection.h"
 #include "fs/files.h"
 #include "fs/readme.h"
@@ -29,34 +28,33 @@ void problem_table_close(struct problem_table *table) {
 
 void problem_table_name_slots(struct fs *fs, size_t first) {
     const struct views *views = &fs->queue.views;
-    for (size_t slot = first; slot < views->slots.count; slot++) {
-        fs->problems.entries[slot].name = format("%s", views->slots.items[slot]);
+    for (size_t slot = first; slot < views->slots.names.count; slot++) {
+        fs->problems.entries[slot].name = format("%s", views->slots.names.items[slot]);
         COPY_STRING(fs->problems.entries[slot].version, views->by_id[0]->indexes[slot]->version);
     }
 }
 
 void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error) {
     struct views *views = &fs->queue.views;
-    size_t first = views->slots.count;
+    size_t first = views->slots.names.count;
     SCOPED_WORDS added = {0};
     for (size_t i = 0; i < names->count; i++) {
-        if (words_find(&views->slots, names->items[i]) >= 0)
+        if (words_find(&views->slots.names, names->items[i]) >= 0)
             continue;
         if (first + added.count < MAX_PROBLEMS)
             words_add(&added, names->items[i]);
         else
             error_format(error, "this mount has had its %d problems: mount again", MAX_PROBLEMS);
     }
-    if (!added.count || offer_add_slots(views, &added, error))
+    if (!added.count || queue_add_slots(&fs->queue, &added, error))
         return;
     problem_table_name_slots(fs, first);
-    queue_resume_slots(&fs->queue, first);
     fs->problems.grown = true;
 }
 
 bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     struct problem_table *table = &fs->problems;
-    int slot = words_find(&fs->queue.views.slots, entry->name);
+    int slot = words_find(&fs->queue.views.slots.names, entry->name);
     if (slot < 0)
         return false;
     catalog_entry_free(&table->entries[slot]);
@@ -65,17 +63,17 @@ bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     text_free(&table->readmes[slot]);
     readme_for_problem(&table->entries[slot], fs->host, fs->settings, &table->readmes[slot]);
     table->modified[slot] = fs->connection->served ? calendar_ns() : fs->mounted;
-    offer_set(&fs->queue.views, (unsigned)slot, &table->entries[slot]);
+    views_set_slot(&fs->queue.views, (unsigned)slot, &table->entries[slot]);
     words_add(&table->changed, table->entries[slot].name);
     return true;
 }
 
 void problem_table_withdraw(struct fs *fs, const char *name) {
     struct views *views = &fs->queue.views;
-    if (words_find(&views->problems, name) < 0)
+    if (words_find(&views->slots.offered, name) < 0)
         return;
     words_add(&fs->problems.changed, name);
-    offer_set(views, (unsigned)words_find(&views->slots, name), NULL);
+    views_set_slot(views, (unsigned)words_find(&views->slots.names, name), NULL);
 }
 
 // The notifier takes one message of a bounded size, and the root's files come first in it.
@@ -110,8 +108,8 @@ void problem_table_publish(struct fs *fs, const struct words *complaints) {
     table->grown = false;
     if (!take_complaints(table, complaints) && !table->changed.count)
         return;
-    views->stamp.changed = true;
-    offer_save(views, &fs->queue.disk_fault);
+    mtime_touch(&views->mtime);
+    slots_save(&views->slots, &fs->queue.disk_fault);
     for (size_t id = 0; table->serving && id < (table->changed.count ? views->count : 1); id++)
         if (views_get(views, id))
             notify(fs, views->by_id[id]);

@@ -91,7 +91,7 @@ static void consider(struct fs *fs, struct tracked *tracked, const struct scanne
             drop_fresh(tracked);
             look_again(reload, 0);
         }
-    } else if ((starting && words_find(&fs->queue.views.problems, tracked->name) < 0) ||
+    } else if ((starting && words_find(&fs->queue.views.slots.offered, tracked->name) < 0) ||
                has_lasted(reload, tracked, LOSS_PATIENCE)) {
         conclude(tracked, scanned ? error.text : NULL);
         problem_table_withdraw(fs, tracked->name);
@@ -176,9 +176,9 @@ int64_t reload_advance(struct fs *fs, bool readable) {
 // The first problem that is on offer though this server has not read it, or NULL.
 static const char *first_unread(const struct fs *fs) {
     const struct views *views = &fs->queue.views;
-    for (size_t i = 0; i < views->problems.count; i++)
-        if (!fs->problems.entries[views->order[i]].json.data)
-            return views->slots.items[views->order[i]];
+    for (size_t i = 0; i < views->slots.offered.count; i++)
+        if (!fs->problems.entries[views->slots.order[i]].json.data)
+            return views->slots.names.items[views->slots.order[i]];
     return NULL;
 }
 
@@ -189,8 +189,8 @@ void reload_open(struct fs *fs) {
     fs->reload.deriver =
         (struct deriver){.python = fs->settings->python, .until = INT64_MAX, .background = true};
     problem_table_name_slots(fs, 0);
-    for (size_t i = 0; i < fs->queue.views.problems.count; i++)
-        track(&fs->reload, fs->queue.views.problems.items[i]);
+    for (size_t i = 0; i < fs->queue.views.slots.offered.count; i++)
+        track(&fs->reload, fs->queue.views.slots.offered.items[i]);
     for (reload_all(fs, true); first_unread(fs) && now_ns() < limit; reload_all(fs, true))
         sleep_ns(EVENT_DELAY);
     while (first_unread(fs))

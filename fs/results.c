@@ -25,7 +25,7 @@ static void render_stand_in(const struct fs *fs, struct node node, const struct 
                             enum verdict verdict, const char *check, const char *reason, struct text *out) {
     SCOPED_JSON cJSON *result = result_new(run ? run->identity : NULL, verdict, check, reason);
     json_set_clean(result, "problem", node_runs(fs, node)->name);
-    json_set_string(result, "device", fs->queue.views.device);
+    json_set_string(result, "device", fs->queue.views.slots.device);
     render_from_result(result, node.part, out);
 }
 

@@ -107,7 +107,7 @@ void saves_consider(struct file *file) {
 
 static void touch(const struct file *file) {
     if (file_kind(file) != SOURCE_SCRATCH)
-        run_index_touch(file_runs(file));
+        mtime_touch(&file_runs(file)->mtime);
 }
 
 void saves_begin_write(struct file *file, uint64_t sequence) {

@@ -63,7 +63,8 @@ void status_render(const struct subtree *subtree, struct text *out) {
     const struct fs *fs = subtree->fs;
     const struct queue *queue = &fs->queue;
     const struct view *view = subtree->view;
-    text_printf(out, "model: %s\nsandbox: %s\n", queue->views.device, fs->settings->sandbox ? "on" : "off");
+    text_printf(out, "model: %s\nsandbox: %s\n", queue->views.slots.device,
+                fs->settings->sandbox ? "on" : "off");
     if (view->id)
         render_rules(view, out);
     else

@@ -155,9 +155,9 @@ static struct node child_of(struct node directory, enum kind kind, unsigned part
 
 static bool list_problems(struct fs *fs, struct node directory, tree_visitor *visit, void *context) {
     const struct views *views = &fs->queue.views;
-    for (size_t i = 0; i < views->problems.count; i++) {
-        struct node child = {NODE_PROBLEM, directory.view, .problem = views->order[i]};
-        if (node_exists(fs, child) && visit(context, views->problems.items[i], child))
+    for (size_t i = 0; i < views->slots.offered.count; i++) {
+        struct node child = {NODE_PROBLEM, directory.view, .problem = views->slots.order[i]};
+        if (node_exists(fs, child) && visit(context, views->slots.offered.items[i], child))
             return true;
     }
     return false;

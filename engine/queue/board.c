@@ -18,8 +18,8 @@ static void add_cell(const struct run_index *index, cJSON *cell) {
 
 void board_add_means(const struct view *view, const char *suite, cJSON *summary) {
     double count = 0, valid = 0, scores = 0, fractions = 0;
-    for (size_t i = 0; i < view->views->problems.count; i++) {
-        const struct run_index *index = view->indexes[view->views->order[i]];
+    for (size_t i = 0; i < view->views->slots.offered.count; i++) {
+        const struct run_index *index = view->indexes[view->views->slots.order[i]];
         if (!rules_allow_problem(&view->rules, index->name) || (suite && !same(index->suite, suite)))
             continue;
         count++;
@@ -37,12 +37,12 @@ void board_add_means(const struct view *view, const char *suite, cJSON *summary)
 
 cJSON *board_to_json(const struct view *view) {
     cJSON *board = cJSON_CreateObject();
-    json_set_string(board, "device", view->views->device);
+    json_set_string(board, "device", view->views->slots.device);
     cJSON *cells = cJSON_AddArrayToObject(board, "problems");
     board_add_means(view, NULL, cJSON_AddObjectToObject(board, "all"));
     cJSON *suites = cJSON_AddObjectToObject(board, "suites");
-    for (size_t i = 0; i < view->views->problems.count; i++) {
-        const struct run_index *index = view->indexes[view->views->order[i]];
+    for (size_t i = 0; i < view->views->slots.offered.count; i++) {
+        const struct run_index *index = view->indexes[view->views->slots.order[i]];
         if (!rules_allow_problem(&view->rules, index->name))
             continue;
         add_cell(index, json_append_object(cells));

@@ -25,7 +25,7 @@ static bool prune_oldest(struct queue *queue, struct view *view, bool *deferred)
     view->kept--;
     view->kept_bytes -= run->source_bytes;
     runs_remove(run->index->directory, run->number);
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
     run_index_forget(run);
     return true;
 }

@@ -14,13 +14,13 @@ enum { MAX_VIEW_SAVES = 1000000, MAX_ROOT_SAVES = MAX_RUN_NUMBER - MAX_VIEW_SAVE
 
 bool queue_is_exhausted(const struct view *view) {
     size_t most = view->id ? MAX_VIEW_SAVES : MAX_ROOT_SAVES;
-    return view->numbers >= most || view->names >= most;
+    return view->totals.runs >= most || view->totals.names >= most;
 }
 
 void queue_log(const struct run *run, const char *text) {
     SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "log");
     file_append(path, text, strlen(text));
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
 }
 
 void queue_sync(struct queue *queue, struct run *run) {
@@ -39,7 +39,7 @@ static void note_disk(struct queue *queue, int status) {
 }
 
 static void add_bookkeeping(const struct run *run, cJSON *result) {
-    int64_t milliseconds = stamp_time(&run->index->stamp) / MILLISECOND;
+    int64_t milliseconds = mtime_get(&run->index->mtime) / MILLISECOND;
     json_set_number(result, "counted",
                     json_number(result, "judged") != 0 && !json_true(run->identity, "over_limit"));
     json_set_number(result, "source_bytes", run->source_bytes);
@@ -49,7 +49,7 @@ static void add_bookkeeping(const struct run *run, cJSON *result) {
 
 void queue_finish(struct queue *queue, struct run *run, cJSON *result) {
     SCOPED_JSON cJSON *unsaved = NULL;
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
     add_bookkeeping(run, result);
     int status = runs_finish(run->index->directory, run->number, result);
     note_disk(queue, status);
@@ -156,8 +156,8 @@ static void admit(struct queue *queue, struct run *run) {
 
 static struct run *add_run(struct queue *queue, struct run_index *index, enum mode mode, const char *file,
                            const struct submission *submission, const struct run *replaced) {
-    cJSON *identity =
-        job_identity(&queue->entries[index->problem], file, mode, queue->views.device, submission->sha256);
+    cJSON *identity = job_identity(&queue->entries[index->problem], file, mode, queue->views.slots.device,
+                                   submission->sha256);
     const cJSON *files = submission->files;
     SCOPED_TEXT heading = {0};
     SCOPED_WORDS suffixes = {0};
@@ -184,7 +184,7 @@ static struct run *add_run(struct queue *queue, struct run_index *index, enum mo
         json_set_string(identity, "refusal", error.text);
         json_set(identity, "host_fault", cJSON_CreateTrue());
     }
-    run_index_touch(index);
+    mtime_touch(&index->mtime);
     queue_sync(queue, run);
     admit(queue, run);
     return run;
@@ -233,7 +233,7 @@ int64_t queue_advance(struct queue *queue) {
 }
 
 static void resume(struct queue *queue, struct view *view, size_t first, bool blameless) {
-    for (size_t slot = first; slot < queue->views.slots.count; slot++) {
+    for (size_t slot = first; slot < queue->views.slots.names.count; slot++) {
         const struct run_index *index = view->indexes[slot];
         for (unsigned number = 1; number <= index->last_number; number++) {
             if (!index->runs[number] || index->runs[number]->state == RUN_DONE)
@@ -254,8 +254,13 @@ static void resume_all(struct queue *queue, size_t first, bool blameless) {
     queue->prunable = true;
 }
 
-void queue_resume_slots(struct queue *queue, size_t first) {
+int queue_add_slots(struct queue *queue, const struct words *names, struct error *error) {
+    size_t first = queue->views.slots.names.count;
+    if (slots_add(&queue->views.slots, names, error))
+        return -1;
+    views_load_slots(&queue->views, first);
     resume_all(queue, first, false);
+    return 0;
 }
 
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error) {

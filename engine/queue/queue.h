@@ -28,8 +28,8 @@ struct queue {
 // Set the first five fields beforehand. `blameless` says that the last server was killed from outside, so
 // the attempts that it had under way do not count. Call queue_close either way.
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error);
-// Queues what an earlier mount left unfinished in the slots from `first`, which are new.
-void queue_resume_slots(struct queue *queue, size_t first);
+// As slots_add. Loads the runs that the store has for those problems, and queues the unfinished ones.
+int queue_add_slots(struct queue *queue, const struct words *names, struct error *error);
 // Stops the judges. Their jobs stay in the store, and run again at the next start.
 void queue_close(struct queue *queue);
 // Takes the judges' events, and starts what can be started. Returns when to call it again at the latest, by

@@ -1,7 +1,6 @@
 #include "engine/queue/run_index.h"
 
 #include "engine/base/file.h"
-#include "engine/queue/views.h"
 #include "engine/store/runs.h"
 
 #include <math.h>
@@ -10,17 +9,17 @@
 #include <string.h>
 #include <time.h>
 
-int64_t stamp_time(struct stamp *stamp) {
-    if (stamp->changed || !stamp->time) {
-        int64_t now = calendar_ns(), least = stamp->time + MILLISECOND;
-        *stamp = (struct stamp){.time = now > least ? now : least};
+int64_t mtime_get(struct mtime *mtime) {
+    if (mtime->changed || !mtime->time) {
+        int64_t now = calendar_ns(), least = mtime->time + MILLISECOND;
+        *mtime = (struct mtime){.time = now > least ? now : least, .parent = mtime->parent};
     }
-    return stamp->time;
+    return mtime->time;
 }
 
-void run_index_touch(struct run_index *index) {
-    index->stamp.changed = true;
-    view_touch(index->view);
+void mtime_touch(struct mtime *mtime) {
+    for (; mtime; mtime = mtime->parent)
+        mtime->changed = true;
 }
 
 struct run *run_index_get(const struct run_index *index, uint64_t number) {
@@ -50,7 +49,7 @@ static struct save_path *enter_path(struct run_index *index, enum mode mode, con
     *path = (struct save_path){mode, format("%s", file), .position = (unsigned)index->path_count};
     tsearch(path, &index->path_tree, compare_paths);
     index->paths = grow(index->paths, index->path_count, sizeof(void *));
-    index->view->names++;
+    index->totals->names++;
     return index->paths[index->path_count++] = path;
 }
 
@@ -100,7 +99,7 @@ static void claim(struct run_index *index, struct save_path *path, unsigned run,
 }
 
 static struct run *place_run(struct run_index *index, unsigned number) {
-    for (; index->last_number < number; index->view->numbers++) {
+    for (; index->last_number < number; index->totals->runs++) {
         index->runs = grow(index->runs, ++index->last_number, sizeof(void *));
         index->runs[index->last_number] = NULL;
     }
@@ -131,8 +130,8 @@ void run_index_alias(struct run *run, const char *file) {
     struct save_path *path = enter_path(index, run->path->mode, file);
     log_name(index, path, run);
     claim(index, path, run->number, index->last_number, ++index->renames);
-    index->view->names++;
-    run_index_touch(index);
+    index->totals->names++;
+    mtime_touch(&index->mtime);
 }
 
 static void add_history_line(const cJSON *record, struct text *out) {
@@ -159,9 +158,12 @@ static unsigned ranking_for(struct run_index *index, const char *device, const c
     return ++index->ranking_count;
 }
 
-void run_index_set_version(struct run_index *index, const char *version) {
-    index->version = version;
-    index->ranking = ranking_for(index, index->view->views->device, version);
+void run_index_follow_slot(struct run_index *index) {
+    const cJSON *slot = slots_get(index->slots, index->problem);
+    index->suite = json_string(slot, "suite");
+    index->withdrawn = json_true(slot, "withdrawn");
+    index->version = json_string(slot, "version");
+    index->ranking = ranking_for(index, index->slots->device, index->version);
     index->best = index->rankings[index->ranking - 1].best;
 }
 
@@ -222,12 +224,13 @@ void run_index_load(struct run_index *index) {
     SCOPED_FREE unsigned *numbers = NULL;
     SCOPED_FREE char *path = names_path(index);
     struct journal names;
+    run_index_follow_slot(index);
     size_t count = runs_list(index->directory, &numbers);
     for (size_t i = 0; i < count; i++)
         place_run(index, numbers[i]);
     journal_open(&names, path, false, take_name, index);
     journal_close(&names);
-    index->view->names += index->renames;
+    index->totals->names += index->renames;
 }
 
 static void free_path(void *path) {

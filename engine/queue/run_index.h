@@ -4,16 +4,24 @@
 
 #include "engine/job/result.h"
 #include "engine/job/settings.h"
+#include "engine/queue/slots.h"
 #include "engine/store/journal.h"
 
 // A modification time. It rises by at least a millisecond whenever `changed` has been set, since some tools
 // skip a file whose size and time look the same, and see times no finer than that.
-struct stamp {
+struct mtime {
     bool changed;
     int64_t time;
+    struct mtime *parent; // of what contains it, or NULL
 };
 
-int64_t stamp_time(struct stamp *stamp); // nanoseconds since 1970
+int64_t mtime_get(struct mtime *mtime); // nanoseconds since 1970
+void mtime_touch(struct mtime *mtime);  // and its parents; call when anything that can be read has changed
+
+// How many runs and names a view has ever had, in all its indexes.
+struct run_totals {
+    size_t runs, names;
+};
 
 // A name under submit/ that has held a kernel.
 struct save_path {
@@ -46,7 +54,9 @@ struct run {
 };
 
 struct run_index {
-    struct view *view;
+    struct view *view; // its owner, which this module never looks into
+    struct run_totals *totals;
+    const struct slots *slots;
     unsigned problem;                   // its slot
     const char *name, *version, *suite; // of that problem
     bool withdrawn;                     // its folder is gone or broken
@@ -66,16 +76,14 @@ struct run_index {
     size_t path_count;
     void *path_tree;
     struct text history;
-    struct stamp stamp;
+    struct mtime mtime;
 };
 
 // Finds the runs that the store has, as yet with no path, and the names that have held kernels.
 void run_index_load(struct run_index *index);
 void run_index_free(struct run_index *index);
-// Call when anything that can be read of it has changed.
-void run_index_touch(struct run_index *index);
-// Only runs of this version count from now on. The string must last.
-void run_index_set_version(struct run_index *index, const char *version);
+// Call when its slot has changed. Only runs of the version there count from now on.
+void run_index_follow_slot(struct run_index *index);
 // Whether it was judged, on this model of device and for this version of the problem.
 bool run_is_comparable(const struct run *run);
 

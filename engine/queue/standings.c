@@ -13,8 +13,8 @@ static cJSON *make_row(const struct view *view) {
     json_set_number(row, "removed", view->removed);
     json_set_number(row, "runs", (double)view->counted);
     board_add_means(view, NULL, row);
-    for (size_t i = 0; i < view->views->problems.count; i++) {
-        const struct run_index *index = view->indexes[view->views->order[i]];
+    for (size_t i = 0; i < view->views->slots.offered.count; i++) {
+        const struct run_index *index = view->indexes[view->views->slots.order[i]];
         if (rules_allow_problem(&view->rules, index->name))
             json_set_number(scores, index->name, index->best ? index->best->score : 0);
     }
@@ -34,7 +34,7 @@ cJSON *standings_to_json(const struct views *views, bool with_removed) {
     size_t count = 0;
     for (size_t id = 0; id < views->count; id++) {
         const struct view *view = views->by_id[id];
-        if (view && (view->removed ? with_removed && view->numbers : id || view->numbers))
+        if (view && (view->removed ? with_removed && view->totals.runs : id || view->totals.runs))
             rows[count++] = make_row(view);
     }
     qsort(rows, count, sizeof(void *), compare_rows);

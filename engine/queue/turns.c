@@ -10,7 +10,7 @@ void turns_join(struct run *run, bool first) {
     run->next = *place;
     *place = run;
     view->queued++;
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
 }
 
 void turns_leave(struct run *run) {

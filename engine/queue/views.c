@@ -1,7 +1,6 @@
 #include "engine/queue/views.h"
 
 #include "engine/base/file.h"
-#include "engine/queue/offer.h"
 #include "engine/store/runs.h"
 
 #include <errno.h>
@@ -12,10 +11,6 @@
 
 #define RULES_LIMIT (64 * KIB)
 enum { MAX_LIVE_VIEWS = 1024 };
-
-void view_touch(struct view *view) {
-    view->stamp.changed = view->views->stamp.changed = true;
-}
 
 struct view *views_get(const struct views *views, size_t id) {
     struct view *view = id < views->count ? views->by_id[id] : NULL;
@@ -66,36 +61,42 @@ static int store_rules(const struct views *views, const char *name, const struct
 int views_set_rules(struct views *views, const char *name, const struct text *text, struct error *error) {
     struct view *view = views_find(views, name);
     int status = text->size > RULES_LIMIT ? FAIL(error, "it is over %zu KiB", RULES_LIMIT / KIB)
-                                          : rules_check(text->data, text->size, &views->problems, error);
+                                          : rules_check(text->data, text->size, &views->slots.offered, error);
     if (status)
         return -EINVAL;
     if ((status = store_rules(views, name, text)))
         error_format(error, "cannot write in the state directory: %s", strerror(-status));
     if (view) {
         load_rules(view);
-        view_touch(view);
+        mtime_touch(&view->mtime);
     }
     return status;
 }
 
 // Returns whether the store had anything for them.
 static bool add_indexes(struct view *view, size_t first) {
-    const struct words *slots = &view->views->slots;
-    size_t before = view->numbers + view->names;
-    view->indexes = reallocate(view->indexes, slots->count + 1, sizeof(void *));
-    for (size_t slot = first; slot < slots->count; slot++) {
+    const struct slots *slots = &view->views->slots;
+    size_t before = view->totals.runs + view->totals.names;
+    view->indexes = reallocate(view->indexes, slots->names.count + 1, sizeof(void *));
+    for (unsigned slot = (unsigned)first; slot < slots->names.count; slot++) {
         struct run_index *index = view->indexes[slot] = allocate(sizeof *index);
-        *index = (struct run_index){view, (unsigned)slot, slots->items[slot],
-                                    .directory = format("%s/runs/%s", view->directory, slots->items[slot])};
-        offer_describe(index);
+        *index =
+            (struct run_index){view,
+                               &view->totals,
+                               slots,
+                               slot,
+                               slots->names.items[slot],
+                               .mtime.parent = &view->mtime,
+                               .directory = format("%s/runs/%s", view->directory, slots->names.items[slot])};
         run_index_load(index);
     }
-    return view->numbers + view->names > before;
+    return view->totals.runs + view->totals.names > before;
 }
 
 static struct view *enter_view(struct views *views, unsigned id, const char *name, const char *directory) {
     struct view *view = allocate(sizeof *view);
-    *view = (struct view){views, id, format("%s", name), .directory = format("%s", directory)};
+    *view = (struct view){views, id, format("%s", name), .directory = format("%s", directory),
+                          .mtime.parent = &views->mtime};
     while (views->count <= id) {
         views->by_id = grow(views->by_id, views->count, sizeof(void *));
         views->by_id[views->count++] = NULL;
@@ -133,7 +134,7 @@ int views_add(struct views *views, const char *name, struct error *error) {
         return status;
     }
     file_sync(parent);
-    view_touch(enter_view(views, (unsigned)views->count, name, directory));
+    mtime_touch(&enter_view(views, (unsigned)views->count, name, directory)->mtime);
     return 0;
 }
 
@@ -143,7 +144,7 @@ int views_remove(struct view *view) {
     int status = !rename(rules, removal) ? 0 : errno == ENOENT ? file_put(removal, "", 0) : -errno;
     file_sync(view->directory);
     view->removed = !status;
-    view_touch(view);
+    mtime_touch(&view->mtime);
     return status;
 }
 
@@ -176,7 +177,7 @@ void views_record(struct run *run, const cJSON *result) {
     keep(run);
     cJSON_Delete(run->identity);
     run->identity = NULL;
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
 }
 
 struct replay {
@@ -191,7 +192,7 @@ static void take_record(void *context, const cJSON *record, struct span span) {
     struct views *views = replay->views;
     double id = json_number(record, "view_id"), number = json_number(record, "run");
     struct view *view = id >= 0 && id < (double)views->count ? views->by_id[(size_t)id] : NULL;
-    int problem = words_find(&views->slots, json_string(record, "problem"));
+    int problem = words_find(&views->slots.names, json_string(record, "problem"));
     if (!view || number < 1 || number > MAX_RUN_NUMBER)
         return;
     if (replay->listing)
@@ -228,7 +229,7 @@ static void load_unlisted(struct run *run, bool writable) {
 
 static void load_all_unlisted(const struct views *views, size_t first, bool writable) {
     for (size_t id = 0; id < views->count; id++)
-        for (size_t slot = first; views->by_id[id] && slot < views->slots.count; slot++) {
+        for (size_t slot = first; views->by_id[id] && slot < views->slots.names.count; slot++) {
             const struct run_index *index = views->by_id[id]->indexes[slot];
             for (unsigned number = 1; number <= index->last_number; number++)
                 if (index->runs[number] && index->runs[number]->state != RUN_DONE)
@@ -253,13 +254,10 @@ static void load_views(struct views *views) {
 }
 
 int views_load(struct views *views, const struct store *store, bool writable, struct error *error) {
-    SCOPED_FREE char *offer_path = store_path(store, "mount.json");
     SCOPED_FREE char *journal_path = store_path(store, "runs.jsonl");
-    *views = (struct views){.store = store, .offer = json_load(offer_path), .journal.fd = -1};
-    if (!views->offer)
-        return FAIL(error, "cannot read '%s': mount this state directory once", offer_path);
-    views->device = json_string(views->offer, "device");
-    offer_index(views);
+    *views = (struct views){.store = store, .journal.fd = -1};
+    if (slots_load(&views->slots, store, error))
+        return -1;
     load_views(views);
     int status =
         journal_open(&views->journal, journal_path, writable, take_record, &(struct replay){views, 0, true});
@@ -284,12 +282,22 @@ void views_load_slots(struct views *views, size_t first) {
     journal_flush(&views->journal);
 }
 
+void views_set_slot(struct views *views, unsigned slot, const struct catalog_entry *entry) {
+    slots_set(&views->slots, slot, entry);
+    for (size_t id = 0; id < views->count; id++) {
+        if (!views->by_id[id])
+            continue;
+        run_index_follow_slot(views->by_id[id]->indexes[slot]);
+        mtime_touch(&views->by_id[id]->indexes[slot]->mtime);
+    }
+}
+
 void views_free(struct views *views) {
     for (size_t id = 0; id < views->count; id++) {
         struct view *view = views->by_id[id];
         if (!view)
             continue;
-        for (size_t i = 0; i < views->slots.count; i++) {
+        for (size_t i = 0; i < views->slots.names.count; i++) {
             run_index_free(view->indexes[i]);
             free(view->indexes[i]);
         }
@@ -302,8 +310,6 @@ void views_free(struct views *views) {
     }
     free(views->by_id);
     journal_close(&views->journal);
-    words_free(&views->slots);
-    words_free(&views->problems);
-    cJSON_Delete(views->offer);
+    slots_free(&views->slots);
     *views = (struct views){.journal.fd = -1};
 }

@@ -1,10 +1,9 @@
 // The views of a state directory, each with its indexes. The root of the mount is view 0.
 #pragma once
 
-#include "engine/problem/catalog.h"
 #include "engine/queue/rules.h"
 #include "engine/queue/run_index.h"
-#include "engine/store/store.h"
+#include "engine/queue/slots.h"
 
 enum { MAX_VIEW_ID = 65535, MAX_VIEW_NAME = 128 };
 
@@ -16,9 +15,9 @@ struct view {
     struct rules rules;
     struct run_index **indexes; // by slot
     struct excerpt journal;     // the root's has every view's runs
-    struct stamp stamp;
-    size_t numbers, names; // how many runs and names it has ever had
-    uint64_t counted;      // finished runs that count against max_runs
+    struct mtime mtime;
+    struct run_totals totals;
+    uint64_t counted; // finished runs that count against max_runs
 
     struct run *oldest, *youngest; // its kept, finished runs
     size_t kept, kept_bytes;
@@ -30,21 +29,19 @@ struct view {
 
 struct views {
     const struct store *store;
-    cJSON *offer; // the device and the problems of the last mount, as in mount.json
-    const char *device;
-    struct words slots;           // the name of each (offer.h)
-    struct words problems;        // those on offer, sorted
-    unsigned order[MAX_PROBLEMS]; // and their slots
-    struct view **by_id;          // NULL where there is none
+    struct slots slots;
+    struct view **by_id; // NULL where there is none
     size_t count;
     struct journal journal;
-    struct stamp stamp;
+    struct mtime mtime;
 };
 
 // Runs that were left unfinished come back as RUN_QUEUED, in no queue. Call views_free either way.
 int views_load(struct views *views, const struct store *store, bool writable, struct error *error);
-// Likewise, for the slots from `first`, which are new to a views that is in use.
+// Likewise, for the slots from `first`, which slots_add has just made.
 void views_load_slots(struct views *views, size_t first);
+// As slots_set, and brings each view's index for that slot into line.
+void views_set_slot(struct views *views, unsigned slot, const struct catalog_entry *entry);
 void views_free(struct views *views);
 // Enters a finished run into the journal, its index and its view. journal_flush is left to the caller.
 void views_record(struct run *run, const cJSON *result);
@@ -58,5 +55,3 @@ int views_remove(struct view *view);
 // The settings in force for a name, which need have no view yet. Empty text removes them.
 void views_read_rules(const struct views *views, const char *name, struct text *out);
 int views_set_rules(struct views *views, const char *name, const struct text *text, struct error *error);
-
-void view_touch(struct view *view); // as run_index_touch

@@ -18,7 +18,7 @@ static struct worker *end_of(const struct queue *queue) {
 static void take_status(void *context, const char *status) {
     struct worker *worker = context;
     if (worker->run && !same(worker->status, status))
-        run_index_touch(worker->run->index);
+        mtime_touch(&worker->run->index->mtime);
     COPY_STRING(worker->status, status);
 }
 
@@ -63,7 +63,7 @@ static void count_attempt(struct worker *worker, struct run *run) {
     worker->attempt = runs_count_attempts(run->index->directory, run->number, 1);
     run->state = RUN_ACTIVE;
     COPY_STRING(worker->status, worker->queue->settings->launcher ? "queued 1" : "building");
-    run_index_touch(run->index);
+    mtime_touch(&run->index->mtime);
     queue_sync(worker->queue, run);
     if (worker->attempt >= 0 && worker->attempt <= MAX_ATTEMPTS)
         return;
@@ -234,7 +234,7 @@ static bool step_all(struct queue *queue) {
 int64_t workers_advance(struct queue *queue) {
     int64_t soonest = INT64_MAX;
     while (step_all(queue))
-        queue->views.stamp.changed = true;
+        mtime_touch(&queue->views.mtime);
     for (struct worker *worker = queue->workers; worker < end_of(queue); worker++) {
         if (worker->wants_standby && is_ready(worker))
             stand_by(worker);

@@ -4,7 +4,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
-#include "engine/queue/offer.h"
+#include "engine/queue/slots.h"
 #include "fs/connection.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -33,7 +33,7 @@ static void open_state(void) {
                      .subtrees = allocate(sizeof(void *))};
     fs.queue = (struct queue){fuzz_catalog()->entries, &settings, fs.host, .on_finish = ignore};
     assert(mkdtemp(path) && !store_open(&fs.store, path, &error));
-    assert(!offer_start(&fs.store, fuzz_catalog(), "", &error) &&
+    assert(!slots_create(&fs.store, fuzz_catalog(), "", &error) &&
            !queue_open(&fs.queue, &fs.store, false, &error));
     queue_submit(&fs.queue, fs.queue.views.by_id[0]->indexes[0], MODE_FULL, "k.c", &submission);
     submission_free(&submission);

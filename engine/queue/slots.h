@@ -1,0 +1,29 @@
+// Which problems a mount offers, and mount.json, which records that. Each problem has a numbered slot. It
+// keeps that for as long as the mount lasts, even while it is withdrawn, since inode numbers hold the slot
+// and outlive a server. This module knows nothing of views or runs.
+#pragma once
+
+#include "engine/problem/catalog.h"
+#include "engine/store/store.h"
+
+struct slots {
+    const struct store *store;
+    cJSON *json;                  // as in mount.json
+    const char *device;           // the model that the mount judges on
+    struct words names;           // by slot
+    struct words offered;         // the names that are not withdrawn, sorted
+    unsigned order[MAX_PROBLEMS]; // and their slots
+};
+
+// Writes down what a mount starts with. slots_load goes by that, so that a report needs no device.
+int slots_create(const struct store *store, const struct catalog *catalog, const char *device,
+                 struct error *error);
+int slots_load(struct slots *slots, const struct store *store, struct error *error);
+int slots_save(const struct slots *slots, struct error *error);
+void slots_free(struct slots *slots);
+
+cJSON *slots_get(const struct slots *slots, unsigned slot); // its name, version, suite and `withdrawn`
+// Gives each of `names` a withdrawn slot, and saves them; or else none of them.
+int slots_add(struct slots *slots, const struct words *names, struct error *error);
+// Offers `entry` in a slot, or withdraws the slot if it is NULL. slots_save is left to the caller.
+void slots_set(struct slots *slots, unsigned slot, const struct catalog_entry *entry);
