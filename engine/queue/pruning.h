@@ -2,7 +2,7 @@
 // history and in runs.jsonl.
 #pragma once
 
-#include "engine/queue/queue.h"
+#include "engine/queue/state.h"
 
 // Prunes the oldest run that may go, of some view that keeps too much. Returns false if there is none.
 bool pruning_step(struct queue *queue);

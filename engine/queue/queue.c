@@ -1,12 +1,10 @@
 #include "engine/queue/queue.h"
 
-#include "engine/base/file.h"
 #include "engine/job/job.h"
 #include "engine/queue/pruning.h"
 #include "engine/queue/turns.h"
 #include "engine/store/runs.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // The number of a run, and the index of a name, must fit in an inode number.
@@ -15,65 +13,6 @@ enum { MAX_VIEW_SAVES = 1000000, MAX_ROOT_SAVES = MAX_RUN_NUMBER - MAX_VIEW_SAVE
 bool queue_is_exhausted(const struct view *view) {
     size_t most = view->id ? MAX_VIEW_SAVES : MAX_ROOT_SAVES;
     return view->totals.runs >= most || view->totals.names >= most;
-}
-
-void queue_log(const struct run *run, const char *text) {
-    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "log");
-    file_append(path, text, strlen(text));
-    mtime_touch(&run->index->mtime);
-}
-
-void queue_sync(struct queue *queue, struct run *run) {
-    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "");
-    run->ticket = syncer_ask(&queue->syncer, path);
-}
-
-bool queue_is_on_disk(const struct queue *queue, const struct run *run) {
-    return run->ticket <= queue->syncer.reached;
-}
-
-static void note_disk(struct queue *queue, int status) {
-    queue->disk_fault.text[0] = '\0';
-    if (status)
-        error_format(&queue->disk_fault, "cannot write in the state directory: %s", strerror(-status));
-}
-
-static void add_bookkeeping(const struct run *run, cJSON *result) {
-    int64_t milliseconds = mtime_get(&run->index->mtime) / MILLISECOND;
-    json_set_number(result, "counted",
-                    json_number(result, "judged") != 0 && !json_true(run->identity, "over_limit"));
-    json_set_number(result, "source_bytes", run->source_bytes);
-    json_set_number(result, "submitted", json_number(run->identity, "submitted"));
-    json_set_number(result, "finished", (double)milliseconds / 1e3);
-}
-
-void queue_finish(struct queue *queue, struct run *run, cJSON *result) {
-    SCOPED_JSON cJSON *unsaved = NULL;
-    mtime_touch(&run->index->mtime);
-    add_bookkeeping(run, result);
-    int status = runs_finish(run->index->directory, run->number, result);
-    note_disk(queue, status);
-    // A verdict that is not on disk could change after a restart, so it is not given.
-    if (status && result_verdict(result) != VERDICT_ERROR) {
-        unsaved = result_new(run->identity, VERDICT_ERROR, "run", queue->disk_fault.text);
-        add_bookkeeping(run, unsaved);
-    }
-    run->index->view->unfinished--;
-    run->index->view->unfinished_bytes -= run->source_bytes;
-    views_record(run, unsaved ? unsaved : result);
-    journal_flush(&queue->views.journal);
-    queue_sync(queue, run);
-    queue->prunable = true;
-    queue->on_finish(queue->context, run);
-}
-
-void queue_conclude(struct queue *queue, struct run *run, enum verdict verdict, const char *check,
-                    const char *reason) {
-    SCOPED_JSON cJSON *result = result_new(run->identity, verdict, check, reason);
-    SCOPED_TEXT summary = {0};
-    result_summary(result, &summary);
-    queue_log(run, summary.data);
-    queue_finish(queue, run, result);
 }
 
 void queue_cancel(struct queue *queue, struct run *run, const char *reason) {
@@ -224,7 +163,7 @@ int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, stru
 int64_t queue_advance(struct queue *queue) {
     int failure = syncer_collect(&queue->syncer);
     if (failure)
-        note_disk(queue, -failure);
+        queue_note_disk(queue, -failure);
     int64_t deadline = workers_advance(queue);
     // One run at a time, so that readers stay prompt.
     if (queue->prunable && pruning_step(queue))
@@ -266,7 +205,7 @@ int queue_add_slots(struct queue *queue, const struct words *names, struct error
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error) {
     if (views_load(&queue->views, store, true, error) || syncer_start(&queue->syncer, store->path, error))
         return -1;
-    note_disk(queue, journal_flush(&queue->views.journal));
+    queue_note_disk(queue, journal_flush(&queue->views.journal));
     workers_open(queue);
     resume_all(queue, 0, blameless);
     return 0;

@@ -4,26 +4,7 @@
 #pragma once
 
 #include "engine/job/source.h"
-#include "engine/queue/views.h"
 #include "engine/queue/workers.h"
-#include "engine/store/syncer.h"
-
-struct queue {
-    const struct catalog_entry *entries; // by slot; one with no `json` has been lost
-    const struct settings *settings;
-    const cJSON *host; // as a probe describes it
-    void (*on_finish)(void *context, struct run *run);
-    void *context;
-
-    struct views views;
-    struct syncer syncer;
-    struct error disk_fault; // the last, until something has been stored again
-    struct executor *executors;
-    struct worker *workers;
-    size_t executor_count, worker_count;
-    uint64_t turns;
-    bool prunable; // some view may be keeping too much
-};
 
 // Set the first five fields beforehand. `blameless` says that the last server was killed from outside, so
 // the attempts that it had under way do not count. Call queue_close either way.
@@ -48,12 +29,4 @@ int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, stru
 void queue_cancel(struct queue *queue, struct run *run, const char *reason);
 void queue_cancel_view(struct queue *queue, struct view *view); // one that has been removed
 
-bool queue_is_on_disk(const struct queue *queue, const struct run *run);
 uint64_t queue_runs_left(const struct view *view); // if its rules set max_runs
-
-// For the workers.
-void queue_log(const struct run *run, const char *text);
-void queue_sync(struct queue *queue, struct run *run);
-void queue_finish(struct queue *queue, struct run *run, cJSON *result);
-void queue_conclude(struct queue *queue, struct run *run, enum verdict verdict, const char *check,
-                    const char *reason); // for a verdict that no judge gave

@@ -26,8 +26,7 @@ static bool goes_before(const struct view *a, const struct view *b) {
     return a->turn != b->turn ? a->turn < b->turn : a->id < b->id;
 }
 
-struct run *turns_take(struct queue *queue) {
-    const struct views *views = &queue->views;
+struct run *turns_take(struct views *views) {
     struct view *chosen = NULL;
     for (size_t id = 0; id < views->count; id++) {
         struct view *view = views->by_id[id];
@@ -37,7 +36,7 @@ struct run *turns_take(struct queue *queue) {
     if (!chosen)
         return NULL;
     struct run *run = chosen->waiting;
-    chosen->turn = ++queue->turns;
+    chosen->turn = ++views->turns;
     turns_leave(run);
     return run;
 }

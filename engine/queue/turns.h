@@ -2,10 +2,10 @@
 // device is served next, so a burst delays the others by one job each.
 #pragma once
 
-#include "engine/queue/queue.h"
+#include "engine/queue/views.h"
 
 void turns_join(struct run *run, bool first);
 void turns_leave(struct run *run);
-struct run *turns_take(struct queue *queue); // NULL if none waits
+struct run *turns_take(struct views *views); // NULL if none waits
 size_t turns_place(const struct run *run);   // from 1, if no more come
 size_t turns_waiting(const struct views *views);

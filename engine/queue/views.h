@@ -32,6 +32,7 @@ struct views {
     struct slots slots;
     struct view **by_id; // NULL where there is none
     size_t count;
+    uint64_t turns; // that have been given out
     struct journal journal;
     struct mtime mtime;
 };

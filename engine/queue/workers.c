@@ -1,6 +1,7 @@
 #include "engine/queue/workers.h"
 
 #include "engine/job/job.h"
+#include "engine/job/source.h"
 #include "engine/queue/turns.h"
 #include "engine/store/runs.h"
 
@@ -181,7 +182,7 @@ static bool give_out_run(struct queue *queue) {
             chosen = worker;
     }
     if (chosen)
-        count_attempt(chosen, turns_take(queue));
+        count_attempt(chosen, turns_take(&queue->views));
     return chosen;
 }
 

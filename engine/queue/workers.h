@@ -3,11 +3,9 @@
 #pragma once
 
 #include "engine/queue/executors.h"
-#include "engine/queue/run_index.h"
+#include "engine/queue/state.h"
 
 #include <poll.h>
-
-struct queue;
 
 enum worker_state {
     WORKER_FREE,

@@ -1,0 +1,65 @@
+#include "engine/queue/state.h"
+
+#include "engine/base/file.h"
+#include "engine/store/runs.h"
+
+#include <string.h>
+
+void queue_log(const struct run *run, const char *text) {
+    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "log");
+    file_append(path, text, strlen(text));
+    mtime_touch(&run->index->mtime);
+}
+
+void queue_sync(struct queue *queue, struct run *run) {
+    SCOPED_FREE char *path = runs_path(run->index->directory, run->number, "");
+    run->ticket = syncer_ask(&queue->syncer, path);
+}
+
+bool queue_is_on_disk(const struct queue *queue, const struct run *run) {
+    return run->ticket <= queue->syncer.reached;
+}
+
+void queue_note_disk(struct queue *queue, int status) {
+    queue->disk_fault.text[0] = '\0';
+    if (status)
+        error_format(&queue->disk_fault, "cannot write in the state directory: %s", strerror(-status));
+}
+
+static void add_bookkeeping(const struct run *run, cJSON *result) {
+    int64_t milliseconds = mtime_get(&run->index->mtime) / MILLISECOND;
+    json_set_number(result, "counted",
+                    json_number(result, "judged") != 0 && !json_true(run->identity, "over_limit"));
+    json_set_number(result, "source_bytes", run->source_bytes);
+    json_set_number(result, "submitted", json_number(run->identity, "submitted"));
+    json_set_number(result, "finished", (double)milliseconds / 1e3);
+}
+
+void queue_finish(struct queue *queue, struct run *run, cJSON *result) {
+    SCOPED_JSON cJSON *unsaved = NULL;
+    mtime_touch(&run->index->mtime);
+    add_bookkeeping(run, result);
+    int status = runs_finish(run->index->directory, run->number, result);
+    queue_note_disk(queue, status);
+    // A verdict that is not on disk could change after a restart, so it is not given.
+    if (status && result_verdict(result) != VERDICT_ERROR) {
+        unsaved = result_new(run->identity, VERDICT_ERROR, "run", queue->disk_fault.text);
+        add_bookkeeping(run, unsaved);
+    }
+    run->index->view->unfinished--;
+    run->index->view->unfinished_bytes -= run->source_bytes;
+    views_record(run, unsaved ? unsaved : result);
+    journal_flush(&queue->views.journal);
+    queue_sync(queue, run);
+    queue->prunable = true;
+    queue->on_finish(queue->context, run);
+}
+
+void queue_conclude(struct queue *queue, struct run *run, enum verdict verdict, const char *check,
+                    const char *reason) {
+    SCOPED_JSON cJSON *result = result_new(run->identity, verdict, check, reason);
+    SCOPED_TEXT summary = {0};
+    result_summary(result, &summary);
+    queue_log(run, summary.data);
+    queue_finish(queue, run, result);
+}
