@@ -1,7 +1,7 @@
 // What the parts that read problem.json share. Internal to the problem.
 #pragma once
 
-#include "engine/problem/problem.h"
+#include "engine/problem/types.h"
 
 struct fault {
     struct error error;
