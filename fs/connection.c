@@ -107,11 +107,11 @@ void connection_resume(struct fs *fs) {
     fs->replaying = false;
 }
 
-bool connection_serve(struct fs *fs) {
+int connection_serve(struct fs *fs) {
     struct connection *connection = fs->connection;
     struct fuse_in_header *request = request_in_hand(fs);
     if (!fs->replaying && read(fuse_session_fd(fs->session), request, sizeof connection->request) < 0)
-        return errno == EINTR || errno == EAGAIN || errno == ENOENT;
+        return errno == EINTR || errno == EAGAIN || errno == ENOENT ? 0 : -errno;
     if (request->opcode == FUSE_INIT) {
         memcpy(connection->init + sizeof request->len, connection->request + sizeof request->len,
                sizeof connection->init - sizeof request->len);
@@ -120,7 +120,7 @@ bool connection_serve(struct fs *fs) {
     dispatch(fs, request);
     PUBLISH(request->len, 0);
     connection->crashes = 0;
-    return !fuse_session_exited(fs->session);
+    return fuse_session_exited(fs->session) ? -ENODEV : 0;
 }
 
 uint64_t connection_poller(const struct fs *fs) {

@@ -54,8 +54,8 @@ void connection_close(struct fs *fs);
 
 // Takes over from the last server, if there was one.
 void connection_resume(struct fs *fs);
-// Serves one request, if there is any. Returns false once the filesystem is gone.
-bool connection_serve(struct fs *fs);
+// Serves one request, if there is any. Fails once the filesystem is gone.
+int connection_serve(struct fs *fs);
 uint64_t connection_poller(const struct fs *fs);                          // of the POLL in hand
 void connection_answer(const struct fs *fs, uint64_t unique, int status); // one that libfuse has let go
 void connection_wake(const struct fs *fs, uint64_t poller);

@@ -6,6 +6,7 @@
 #include "fs/saves.h"
 #include "fs/tree.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 void problem_table_open(struct problem_table *table) {
@@ -34,29 +35,31 @@ void problem_table_name_slots(struct fs *fs, size_t first) {
     }
 }
 
-void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error) {
-    struct views *views = &fs->queue.views;
-    size_t first = views->slots.names.count;
+int problem_table_make_room(struct fs *fs, const struct words *names, struct error *error) {
+    const struct words *known = &fs->queue.views.slots.names;
+    size_t first = known->count;
     SCOPED_WORDS added = {0};
+    int status = 0;
     for (size_t i = 0; i < names->count; i++) {
-        if (words_find(&views->slots.names, names->items[i]) >= 0)
+        if (words_find(known, names->items[i]) >= 0)
             continue;
         if (first + added.count < MAX_PROBLEMS)
             words_add(&added, names->items[i]);
         else
-            error_format(error, "this mount has had its %d problems: mount again", MAX_PROBLEMS);
+            status = FAIL(error, "this mount has had its %d problems: mount again", MAX_PROBLEMS);
     }
-    if (!added.count || queue_add_slots(&fs->queue, &added, error))
-        return;
+    if (added.count && queue_add_slots(&fs->queue, &added, error))
+        return -1;
     problem_table_name_slots(fs, first);
-    fs->problems.grown = true;
+    fs->problems.grown |= added.count > 0;
+    return status;
 }
 
-bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
+int problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     struct problem_table *table = &fs->problems;
     int slot = words_find(&fs->queue.views.slots.names, entry->name);
     if (slot < 0)
-        return false;
+        return -ENOSPC;
     catalog_entry_free(&table->entries[slot]);
     table->entries[slot] = *entry;
     *entry = (struct catalog_entry){0};
@@ -65,7 +68,7 @@ bool problem_table_put(struct fs *fs, struct catalog_entry *entry) {
     table->modified[slot] = fs->connection->served ? calendar_ns() : fs->mounted;
     views_set_slot(&fs->queue.views, (unsigned)slot, &table->entries[slot]);
     words_add(&table->changed, table->entries[slot].name);
-    return true;
+    return 0;
 }
 
 void problem_table_withdraw(struct fs *fs, const char *name) {

@@ -8,10 +8,10 @@ void problem_table_close(struct problem_table *table);
 // Gives the slots from `first` an entry with only a name and a version, until their folders are read.
 void problem_table_name_slots(struct fs *fs, size_t first);
 
-// Finds a slot for each of `names` that has none. `error` says why, if some are left without.
-void problem_table_make_room(struct fs *fs, const struct words *names, struct error *error);
-// Takes what `entry` holds, unless its name has no slot.
-bool problem_table_put(struct fs *fs, struct catalog_entry *entry);
+// Finds a slot for each of `names` that has none. Fails if some are left without.
+int problem_table_make_room(struct fs *fs, const struct words *names, struct error *error);
+// Takes what `entry` holds, and offers it. Fails with -ENOSPC if its name has no slot.
+int problem_table_put(struct fs *fs, struct catalog_entry *entry);
 void problem_table_withdraw(struct fs *fs, const char *name);
-// Ends a reload: shows `complaints` in `status`, writes the offer down, and wakes watchers of the mount.
+// Ends a reload: shows `complaints` in `status`, saves the slots, and wakes watchers of the mount.
 void problem_table_publish(struct fs *fs, const struct words *complaints);

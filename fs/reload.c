@@ -112,7 +112,7 @@ static void put_fresh(struct fs *fs) {
         if (!tracked->fresh)
             continue;
         SCOPED_FREE char *complaint =
-            problem_table_put(fs, tracked->fresh) ? NULL : format("%s: %s", tracked->name, error.text);
+            problem_table_put(fs, tracked->fresh) ? format("%s: %s", tracked->name, error.text) : NULL;
         conclude(tracked, complaint);
         drop_fresh(tracked);
     }

@@ -46,7 +46,7 @@ static enum server_end serve(struct fs *fs, const sigset_t *signals, pid_t super
         }
         // A container's bind would keep the connection alive after an unmount.
         if ((watched[WATCH_MOUNTS].revents && !mount_point_serves(fs->mount_point, fs->store.path)) ||
-            (watched[WATCH_FUSE].revents && !connection_serve(fs)))
+            (watched[WATCH_FUSE].revents && connection_serve(fs)))
             return SERVER_STOPPED;
         if (watched[WATCH_NOTIFIER].revents)
             notifier_collect(&fs->notifier);

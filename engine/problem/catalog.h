@@ -41,8 +41,8 @@ const struct catalog_entry *catalog_find(const struct catalog *catalog, const ch
 const cJSON *catalog_starter(const cJSON *starters, const char *suffix, bool gpu);
 void catalog_free(struct catalog *catalog);
 
-// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free,
-// nor after DERIVATION_PENDING.
+// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free.
+// The failure may be DERIVATION_PENDING.
 int catalog_entry_read(struct catalog_entry *entry, const char *name, const char *folder,
                        struct deriver *deriver, struct error *error);
 void catalog_entry_free(struct catalog_entry *entry);

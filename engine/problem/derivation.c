@@ -138,8 +138,10 @@ int derivation_get(struct deriver *deriver, const char *source, const char *sett
         collect(deriver);
         answer = look_up(deriver, key);
     }
-    if (!answer)
+    if (!answer) {
+        error_format(error, "reference.py: it has not been described yet");
         return DERIVATION_PENDING;
+    }
     if (json_get(answer, "fault"))
         return explain(answer, settings, given, error);
     json_print(answer, true, described);

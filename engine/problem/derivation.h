@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-enum { DERIVATION_PENDING = 1 };
+enum { DERIVATION_PENDING = -2 }; // a failure that may pass: ask again later
 
 struct deriver {
     const char *python; // "" for python3

@@ -141,7 +141,9 @@ int catalog_entry_read(struct catalog_entry *entry, const char *name, const char
         return FAIL(error, "%s: the name belongs to a file in the mount's root", name);
     *entry = (struct catalog_entry){.name = format("%s", name)};
     int status = read_parts(entry, folder, deriver, error);
-    if (status)
+    if (status) {
         catalog_entry_free(entry);
-    return status < 0 ? FAIL(error, "%s/%s", name, error->text) : status;
+        error_format(error, "%s/%s", name, error->text);
+    }
+    return status;
 }

@@ -43,8 +43,8 @@ static void look_at_starters(struct look *look, const char *folder) {
             look_at_file(look, starters, names.items[i]);
 }
 
-// Returns whether the folder may be read.
-static bool look_at_folder(struct watcher *watcher, const char *folder, struct scanned *scanned) {
+// Fails with -EDEADLK if the folder must not be read.
+static int look_at_folder(struct watcher *watcher, const char *folder, struct scanned *scanned) {
     static const char *const files[] = {"problem.json", "problem.c", "statement.md", "binding.py",
                                         "reference.py"};
     struct look look = {.watcher = watcher};
@@ -54,12 +54,12 @@ static bool look_at_folder(struct watcher *watcher, const char *folder, struct s
     sha256_hex(look.seen.data, look.seen.size, scanned->fingerprint);
     scanned->unclosed = look.unclosed;
     text_free(&look.seen);
-    return !look.forbidden;
+    return look.forbidden ? -EDEADLK : 0;
 }
 
 bool scan_is_current(const struct scanned *scanned, struct watcher *watcher) {
     struct scanned again;
-    return look_at_folder(watcher, scanned->folder, &again) && same(again.fingerprint, scanned->fingerprint);
+    return !look_at_folder(watcher, scanned->folder, &again) && same(again.fingerprint, scanned->fingerprint);
 }
 
 const struct scanned *scan_find(const struct scan *scan, const char *name) {
@@ -75,7 +75,7 @@ static void scan_one(struct scan *scan, struct watcher *watcher, const char *dir
     if (folder ? stat(folder, &status) || !S_ISDIR(status.st_mode) : errno != EDEADLK)
         return;
     struct scanned scanned = {.name = format("%s", name), .fingerprint = "forbidden"};
-    if (folder && look_at_folder(watcher, folder, &scanned))
+    if (folder && !look_at_folder(watcher, folder, &scanned))
         scanned.folder = format("%s", folder);
     scan->found = grow(scan->found, scan->count, sizeof scanned);
     scan->found[scan->count++] = scanned;

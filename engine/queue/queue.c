@@ -163,7 +163,7 @@ int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, stru
 int64_t queue_advance(struct queue *queue) {
     int failure = syncer_collect(&queue->syncer);
     if (failure)
-        queue_note_disk(queue, -failure);
+        queue_note_disk(queue, failure);
     int64_t deadline = workers_advance(queue);
     // One run at a time, so that readers stay prompt.
     if (queue->prunable && pruning_step(queue))

@@ -51,7 +51,7 @@ static void *work(void *context) {
         int status = sync_batch(&batch, syncer->top);
         pthread_mutex_lock(&syncer->mutex);
         syncer->done = ticket;
-        syncer->failure = status ? -status : syncer->failure;
+        syncer->failure = status ? status : syncer->failure;
         eventfd_write(syncer->wake, 1);
     }
     pthread_mutex_unlock(&syncer->mutex);
