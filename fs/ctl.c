@@ -4,7 +4,6 @@
 #include "fs/files.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\r"

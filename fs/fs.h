@@ -52,10 +52,10 @@ struct subtree {
 
 struct problem_table {
     struct catalog_entry *entries; // these three by slot
-    struct text *readmes;
-    int64_t *modified;      // nanoseconds since 1970
-    struct text complaints; // a line for each broken problem
-    struct words changed;   // by the reload in hand
+    struct text readmes[MAX_PROBLEMS];
+    int64_t modified[MAX_PROBLEMS]; // nanoseconds since 1970
+    struct text complaints;         // a line for each broken problem
+    struct words changed;           // by the reload in hand
     bool grown, serving;
 };
 

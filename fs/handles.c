@@ -84,11 +84,6 @@ struct handle *handles_open(struct fs *fs, struct node node, int flags, enum han
     return handle;
 }
 
-struct handle *handles_get(const struct fs *fs, const struct fuse_file_info *info) {
-    struct handle *handle = &fs->connection->handles[info->fh];
-    return handle->state == HANDLE_FREE ? NULL : handle;
-}
-
 static size_t index_of(const struct fs *fs, const struct handle *handle) {
     return (size_t)(handle - fs->connection->handles);
 }

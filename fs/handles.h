@@ -10,8 +10,7 @@ int handles_limit(unsigned view);
 int handles_check_room(struct fs *fs, struct node node); // 0 or -EMFILE
 // Makes a handle for the request in hand, or finds the one that a dead server made for it.
 struct handle *handles_open(struct fs *fs, struct node node, int flags, enum handle_state state);
-struct handle *handles_made(const struct fs *fs);                                   // or NULL
-struct handle *handles_get(const struct fs *fs, const struct fuse_file_info *info); // NULL once closed
+struct handle *handles_made(const struct fs *fs); // or NULL
 void handles_describe(const struct fs *fs, const struct handle *handle, struct fuse_file_info *info);
 void handles_close(struct fs *fs, struct handle *handle);
 bool handle_writes(const struct handle *handle);

@@ -10,9 +10,7 @@
 #include <stdlib.h>
 
 void problem_table_open(struct problem_table *table) {
-    *table = (struct problem_table){.entries = allocate(MAX_PROBLEMS * sizeof *table->entries),
-                                    .readmes = allocate(MAX_PROBLEMS * sizeof *table->readmes),
-                                    .modified = allocate(MAX_PROBLEMS * sizeof *table->modified)};
+    *table = (struct problem_table){.entries = allocate(MAX_PROBLEMS * sizeof *table->entries)};
 }
 
 void problem_table_close(struct problem_table *table) {
@@ -21,8 +19,6 @@ void problem_table_close(struct problem_table *table) {
         text_free(&table->readmes[slot]);
     }
     free(table->entries);
-    free(table->readmes);
-    free(table->modified);
     words_free(&table->changed);
     text_free(&table->complaints);
 }

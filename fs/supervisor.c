@@ -4,7 +4,6 @@
 #include "fs/server.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -176,8 +176,8 @@ int64_t waiters_settle(struct fs *fs) {
 }
 
 struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info) {
-    struct handle *handle = handles_get(fs, info);
-    for (struct waiter **place = &fs->waiters; handle && handle->state == HANDLE_WAITING && *place;
+    struct handle *handle = &fs->connection->handles[info->fh];
+    for (struct waiter **place = &fs->waiters; handle->state == HANDLE_WAITING && *place;
          place = &(*place)->next)
         if ((*place)->handle == handle) {
             fuse_reply_none((*place)->request);
@@ -185,7 +185,7 @@ struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info) 
             PUBLISH(handle->state, HANDLE_OPEN);
             break;
         }
-    return handle;
+    return handle->state == HANDLE_FREE ? NULL : handle;
 }
 
 void waiters_dismiss(struct fs *fs, bool answer) {

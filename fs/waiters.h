@@ -9,7 +9,7 @@ bool waiters_may_wait(struct node node);
 void waiters_add(struct fs *fs, fuse_req_t request, struct handle *handle);
 // Answers and wakes all who need wait no longer. Returns when to call it again at the latest, by now_ns.
 int64_t waiters_settle(struct fs *fs);
-// As handles_get. If the handle is still taken to be waiting, a dead server had answered it.
+// A request's handle, or NULL once closed. If it is still taken to be waiting, a dead server had answered it.
 struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info);
 // With `answer`, they fail; without it, they are left for the next server.
 void waiters_dismiss(struct fs *fs, bool answer);

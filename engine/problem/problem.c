@@ -4,7 +4,6 @@
 #include "engine/problem/syntax.h"
 
 #include <ctype.h>
-#include <string.h>
 
 const char *const role_names[ROLE_COUNT] = {"input", "weight", "output", "state"};
 const char *const precision_names[PRECISION_COUNT] = {"fp32", "tf32", "bf16", "fp8"};

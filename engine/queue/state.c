@@ -22,8 +22,7 @@ bool queue_is_on_disk(const struct queue *queue, const struct run *run) {
 
 void queue_note_disk(struct queue *queue, int status) {
     queue->disk_fault.text[0] = '\0';
-    if (status)
-        error_format(&queue->disk_fault, "cannot write in the state directory: %s", strerror(-status));
+    store_explain(status, &queue->disk_fault);
 }
 
 static void add_bookkeeping(const struct run *run, cJSON *result) {

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define RULES_LIMIT (64 * KIB)
 enum { MAX_LIVE_VIEWS = 1024 };
@@ -64,8 +63,7 @@ int views_set_rules(struct views *views, const char *name, const struct text *te
                                           : rules_check(text->data, text->size, &views->slots.offered, error);
     if (status)
         return -EINVAL;
-    if ((status = store_rules(views, name, text)))
-        error_format(error, "cannot write in the state directory: %s", strerror(-status));
+    status = store_explain(store_rules(views, name, text), error);
     if (view) {
         load_rules(view);
         mtime_touch(&view->mtime);
@@ -129,10 +127,8 @@ int views_add(struct views *views, const char *name, struct error *error) {
         return -EDQUOT;
     }
     int status = directory_make(directory);
-    if (status) {
-        error_format(error, "cannot write in the state directory: %s", strerror(-status));
-        return status;
-    }
+    if (status)
+        return store_explain(status, error);
     file_sync(parent);
     mtime_touch(&enter_view(views, (unsigned)views->count, name, directory)->mtime);
     return 0;

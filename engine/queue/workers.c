@@ -69,7 +69,7 @@ static void count_attempt(struct worker *worker, struct run *run) {
     if (worker->attempt >= 0 && worker->attempt <= MAX_ATTEMPTS)
         return;
     if (worker->attempt < 0)
-        error_format(&error, "cannot write in the state directory: %s", strerror(-worker->attempt));
+        store_explain(worker->attempt, &error);
     else
         error_format(&error, "the mount or the machine died during each of %d attempts at this job",
                      MAX_ATTEMPTS);

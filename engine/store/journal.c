@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 int journal_open(struct journal *journal, const char *path, bool writable, journal_visitor *visit,

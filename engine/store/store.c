@@ -91,6 +91,12 @@ void store_close(struct store *store) {
     store->path = NULL;
 }
 
+int store_explain(int status, struct error *error) {
+    if (status)
+        error_format(error, "cannot write in the state directory: %s", strerror(-status));
+    return status;
+}
+
 char *store_path(const struct store *store, const char *relative) {
     return format("%s/%s", store->path, relative);
 }

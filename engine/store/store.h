@@ -16,4 +16,6 @@ void store_close(struct store *store);
 // Returns once no mount holds the directory, or after `patience` nanoseconds.
 void store_await_release(const char *path, int64_t patience);
 
+// Returns `status`, which is that of a write there, and fills in `error` if it is a negative errno.
+int store_explain(int status, struct error *error);
 char *store_path(const struct store *store, const char *relative); // the caller frees it
