@@ -1,4 +1,4 @@
-// A GPU MODE case file: one shape a line, as in "batchsize: 64; prefill: 512; seed: 9817".
+// Reads a GPU MODE case file, which has one shape a line, as in "batchsize: 64; prefill: 512; seed: 9817".
 #pragma once
 
 #include "engine/problem/catalog.h"

@@ -1,4 +1,5 @@
-// The commands, and the options that they share.
+// Declares the commands, and the options that they share. main.c picks a command, and options.c parses its
+// arguments. A command returns the program's exit status.
 #pragma once
 
 #include "engine/job/settings.h"

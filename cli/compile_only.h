@@ -1,4 +1,4 @@
-// eval --compile-only
+// Carries out `eval --compile-only`, which builds a kernel and does not run it.
 #pragma once
 
 #include "cli/judging.h"

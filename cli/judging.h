@@ -1,4 +1,5 @@
-// Judging one file with no mount, for eval, popcorn and problem check.
+// Judges one file with no mount, for eval, popcorn and problem check. It starts a judge for each job and
+// waits for it, and uses neither the queue nor a state directory.
 #pragma once
 
 #include "cli/cli.h"

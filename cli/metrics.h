@@ -1,4 +1,4 @@
-// The two files of Frontier-Engineering's frontier_eval. Each is a flat object.
+// Turns a result into the two files of Frontier-Engineering's frontier_eval. Each is a flat object.
 #pragma once
 
 #include "cli/judging.h"

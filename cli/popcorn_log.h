@@ -1,4 +1,4 @@
-// The "key: value" lines of GPU MODE's eval.py.
+// Turns a result into the "key: value" lines and the exit status of GPU MODE's eval.py.
 #pragma once
 
 #include "engine/base/json.h"

@@ -1,4 +1,4 @@
-// One line that says what a command is doing. It shows only if standard error is a terminal.
+// Shows one line that says what a command is doing, but only if standard error is a terminal.
 #pragma once
 
 void progress_show(const char *doing);

@@ -1,5 +1,5 @@
-// Draws axes and marks in SVG. A function that takes a chart goes by its axes' own units, and any other by
-// pixels.
+// Draws axes and marks in SVG, and knows nothing of what they show. A function that takes a chart goes by its
+// axes' own units, and any other by pixels.
 #pragma once
 
 #include "engine/base/text.h"

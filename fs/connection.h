@@ -1,4 +1,5 @@
-// The FUSE connection, and the memory that lets it outlive the process that serves it.
+// Owns the FUSE connection, and the memory that lets it outlive the process that serves it. It passes
+// requests to the handlers that it is given, and knows nothing of the tree.
 //
 // The kernel takes an answer from any holder of /dev/fuse. So each request is read straight into memory
 // that the supervisor shares, and stays there until it has been answered; a waiting OPEN stays in its

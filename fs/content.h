@@ -1,4 +1,5 @@
-// What the generated files hold, and every node's attributes. Nothing here waits.
+// Renders the generated files, and every node's attributes, from the queue, the problem table and the store.
+// Nothing here waits or submits.
 #pragma once
 
 #include "fs/tree.h"

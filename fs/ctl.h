@@ -1,4 +1,5 @@
-// A problem's `ctl` file: commands are written to it, one a line, and it reads as its usage.
+// Serves a problem's `ctl` file. Commands are written to it, one a line, to cancel a run or queue it again.
+// It reads as its usage.
 #pragma once
 
 #include "fs/tree.h"

@@ -1,7 +1,8 @@
-// The directory .views: making and removing views, and their settings. NAME.conf is an ordinary user's file,
-// so any editor can save it; its text comes into force when it is closed or renamed into place. A bad line
-// fails the write, and the file goes back to the settings in force, with a comment that names the line.
-// Functions return 0 or a negative errno, and leave the cause of a refusal in the root's status.
+// Serves the directory .views, through which users make, remove and set up the views of engine/queue/views.h.
+// NAME.conf is an ordinary user's file, so any editor can save it; its text comes into force when it is
+// closed or renamed into place. A bad line fails the write, and the file goes back to the settings in force,
+// with a comment that names the line. Functions return 0 or a negative errno, and leave the cause of a
+// refusal in the root's status.
 #pragma once
 
 #include "fs/fs.h"

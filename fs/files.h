@@ -1,6 +1,6 @@
-// The files that users make. Each is a real file in the state directory, named by its id, with a metadata
-// beside it that holds its name and state. When one counts as a submission is decided in saves.h.
-// Functions return 0 or a negative errno.
+// Owns the files that users make, and holds each view to its limits on them. Each is a real file in the state
+// directory, named by its id, with its name and state beside it (metadata.h). When one counts as a submission
+// is decided in saves.h. Functions return 0 or a negative errno.
 #pragma once
 
 #include "fs/fs.h"
@@ -19,7 +19,7 @@ struct file *files_by_id(const struct subtree *subtree, unsigned id);
 
 // `wanted` gives the subtree, the place, the name, the owner, the mode and the state.
 int files_create(const struct file *wanted, struct file **made);
-// Call after changing a field that is kept.
+// Writes its metadata. Call after changing a field that is kept.
 int file_store(const struct file *file);
 // A file outlives its name while it has handles. These two may free it.
 void file_unlink(struct file *file);

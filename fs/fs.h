@@ -1,4 +1,6 @@
-// The state of a mount, shared by the files of this folder.
+// Defines the state of a mount, which the modules of this folder share. Only a server's one loop changes it,
+// so it has no locks. What must outlive a server is in the state directory or in the connection
+// (connection.h).
 #pragma once
 
 #define FUSE_USE_VERSION 35

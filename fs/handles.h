@@ -1,4 +1,5 @@
-// Open handles, which live in the connection's memory. The kernel is given an index, never a pointer.
+// Owns the open handles and their snapshots. Both outlive a server, so the kernel is given an index, never a
+// pointer. It tells saves.h when a writer comes or goes.
 #pragma once
 
 #include "fs/connection.h"

@@ -1,5 +1,5 @@
-// The metadata beside each user's file in the state directory. It is JSON, padded to a fixed size, so that
-// one write replaces it whole and needs no more room on a full disk.
+// Reads and writes the metadata that lies beside each user's file in the state directory. It is JSON, padded
+// to a fixed size, so that one write replaces it whole and needs no more room on a full disk.
 #pragma once
 
 #include "fs/fs.h"

@@ -1,4 +1,4 @@
-// The mount: it opens the state directory, probes the device, mounts, and hands over to the supervisor.
+// Starts a mount: it opens the state directory, probes the device, mounts, and hands over to the supervisor.
 //
 //     supervisor ── server ─┬─ judges
 //                           ├─ a deriver, while a reference.py is being described

@@ -1,4 +1,5 @@
-// The directory on which the tree is mounted, seen from outside the daemon.
+// Prepares, checks and unmounts the directory on which the tree is mounted. It sees a mount only from
+// outside, through the kernel's table of mounts, so any command may use it.
 #pragma once
 
 #include "engine/base/text.h"

@@ -1,4 +1,5 @@
-// The FUSE requests. Each handler replies exactly once, or leaves the answer to waiters_settle.
+// Holds the handlers of FUSE requests. They leave the work to tree.h, content.h and changes.h. Each replies
+// exactly once, or leaves the answer to waiters_settle.
 #pragma once
 
 #include "fs/fs.h"

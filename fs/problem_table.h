@@ -1,4 +1,5 @@
-// The problems that a server holds, by slot, and all that must follow when one comes, changes or goes.
+// Owns the problems that a server has read, by slot, with their READMEs. When reload.h finds that one has
+// come, changed or gone, this tells the queue and the mount's watchers. It reads no problem's folder.
 #pragma once
 
 #include "fs/fs.h"

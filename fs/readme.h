@@ -1,4 +1,5 @@
-// A problem's README: its statement, and all that follows from problem.json and from this mount's device.
+// Renders a problem's README: its statement, and all that follows from problem.json and from this mount's
+// device. It needs no mount, and touches no file.
 #pragma once
 
 #include "engine/job/settings.h"

@@ -1,4 +1,5 @@
-// The result files: verdict, score, log, profile, result.json and status.
+// Renders the result files: verdict, score, log, profile, result.json and status. It reads the queue and the
+// store, and never waits: that is left to waiters.h.
 #pragma once
 
 #include "fs/tree.h"

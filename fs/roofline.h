@@ -1,4 +1,5 @@
-// roofline.svg: the newest timed run's shapes under the device's roofline, and the score of each attempt.
+// Renders roofline.svg: the newest timed run's shapes under the device's roofline, and the score of each
+// attempt. It reads a run index, and one result from the store.
 #pragma once
 
 #include "engine/problem/problem.h"

@@ -1,6 +1,7 @@
-// When a file is a submission: it has changed since it was last judged, it has a kernel's name, and no
-// write handle is open on it. That is tested at RELEASE and RENAME. FLUSH will not do, since it comes with
-// every close of every copy of a descriptor, while the file may be half written.
+// Decides when a user's file is a submission, and hands it to the queue. It is one if it has changed since it
+// was last judged, it has a kernel's name, and no write handle is open on it. That is tested at RELEASE and
+// RENAME. FLUSH will not do, since it comes with every close of every copy of a descriptor, while the file
+// may be half written.
 #pragma once
 
 #include "fs/tree.h"

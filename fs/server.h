@@ -1,5 +1,6 @@
-// The server: one poll loop over /dev/fuse, the judges' pipes and its signals. It loads no GPU library and
-// no submitted code. A wait is a stored request, never a sleeping thread.
+// The server is one poll loop over /dev/fuse, the judges' pipes and its signals, which drives the rest of
+// this folder and the queue. It loads no GPU library and no submitted code. A wait is a stored request, never
+// a sleeping thread.
 #pragma once
 
 #include "fs/fs.h"

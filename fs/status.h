@@ -1,4 +1,5 @@
-// The `status` at the top of the mount or of a view. A view's says nothing of any other.
+// Renders the `status` at the top of the mount or of a view, and changes nothing. A view's says nothing of
+// any other.
 #pragma once
 
 #include "fs/fs.h"

@@ -1,4 +1,6 @@
-// The shape of the tree. An inode number is computed from what it names, never stored.
+// Describes the shape of the tree: which nodes exist, what they are called, and which view, run or file each
+// stands for. An inode number is computed from what it names, never stored. What a file holds is in
+// content.h.
 #pragma once
 
 #include "fs/fs.h"

@@ -1,4 +1,4 @@
-// Short forms of the cJSON calls that the engine repeats.
+// These are short forms of the cJSON calls that the engine repeats. Each getter bears a NULL object.
 #pragma once
 
 #include "engine/base/text.h"

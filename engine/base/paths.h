@@ -1,5 +1,5 @@
-// Where kernalinfs finds its own parts and keeps its files. The caller frees each result.
-// It runs from a build folder in its source tree, or from PREFIX/libexec/kernalinfs, under any PREFIX.
+// Says where kernalinfs finds its own parts and keeps its files. The caller frees each result. The program
+// runs from a build folder in its source tree, or from PREFIX/libexec/kernalinfs, under any PREFIX.
 #pragma once
 
 char *paths_program(const char *name);  // a program built beside this one

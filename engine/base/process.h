@@ -1,4 +1,4 @@
-// Starting a child with exactly the descriptors that it is given, default signals and its own session.
+// Starts a child with exactly the descriptors that it is given, default signals and its own session.
 #pragma once
 
 #include "engine/base/text.h"

@@ -1,4 +1,5 @@
-// A growing byte string and a growing list of strings. Both start zeroed.
+// A text is a growing byte string, and words are a growing list of strings. Both start zeroed, and own their
+// memory.
 #pragma once
 
 #include "engine/base/base.h"

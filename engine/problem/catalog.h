@@ -1,4 +1,5 @@
-// The problems on offer, each read whole from its folder.
+// A catalog owns the problems that a command can use, each read whole from its folder into memory. It reads
+// them once; a live mount follows later changes through scan.h.
 #pragma once
 
 #include "engine/base/sha256.h"

@@ -1,5 +1,6 @@
-// The C that is generated from problem.json. Every field of struct problem is 8 bytes wide, in the order
-// dimensions, tensors, workspace, workspace_bytes, stream, so the judge and runner fill it as an array.
+// Generates C from a problem, as text. Every field of the struct problem that a kernel gets is 8 bytes wide,
+// in the order dimensions, tensors, workspace, workspace_bytes, stream, so the judge and runner fill it as an
+// array.
 #pragma once
 
 #include "engine/problem/problem.h"

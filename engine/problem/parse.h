@@ -1,4 +1,4 @@
-// What the parts that read problem.json share. Internal to the problem.
+// Declares what the files that parse problem.json share. Nothing outside this folder uses it.
 #pragma once
 
 #include "engine/problem/types.h"

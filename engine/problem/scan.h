@@ -1,4 +1,5 @@
-// A look over the problems' folders that reads no file, and leaves all that it saw watched.
+// A scan lists the problems' folders, and takes a fingerprint of each from its files' attributes. It reads no
+// file, and leaves all that it saw watched (watcher.h).
 #pragma once
 
 #include "engine/base/sha256.h"

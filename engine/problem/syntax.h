@@ -1,4 +1,4 @@
-// Lines in a JSON text that a person wrote, of which cJSON keeps no record.
+// Finds lines in a JSON text that a person wrote, for error messages, since cJSON keeps no record of them.
 #pragma once
 
 #include "engine/base/json.h"

@@ -1,4 +1,4 @@
-// A problem in memory, as problem.json describes it (docs/problems.md). problem.h fills these in.
+// These types hold a problem as problem.json describes it (docs/problems.md). problem.h fills them in.
 #pragma once
 
 #include "engine/base/json.h"

@@ -1,4 +1,5 @@
-// A view's board: each problem's best run, and the means over all its problems and over each published suite.
+// Works out a view's board: each problem's best run, and the means over all its problems and over each
+// published suite. It only reads the view's run indexes.
 #pragma once
 
 #include "engine/queue/views.h"

@@ -1,6 +1,6 @@
-// The queue: it takes submissions, keeps them in the store, and gives each to a judge when a device is free.
+// The queue takes submissions, keeps them in the store, and gives each to a judge when a device is free.
 // Views take turns. It knows nothing of FUSE: its owner polls the workers and the syncer, and calls
-// queue_advance.
+// queue_advance. The struct is in state.h.
 #pragma once
 
 #include "engine/job/source.h"

@@ -1,4 +1,5 @@
-// What a view may do: the settings in .views/NAME.conf, one `key = value` a line.
+// Parses the settings in .views/NAME.conf, one `key = value` a line, and says what they let a view do. It
+// touches no file: views.h stores the text.
 #pragma once
 
 #include "engine/job/settings.h"

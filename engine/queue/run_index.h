@@ -1,5 +1,5 @@
-// What is known of one view's runs of one problem, in memory: enough to list and rank them. The rest stays
-// in the store.
+// A run index holds what is known of one view's runs of one problem, in memory: enough to list and rank them.
+// The rest stays in the store. The only file that it writes is names.jsonl, the names that have held kernels.
 #pragma once
 
 #include "engine/job/result.h"
@@ -90,8 +90,8 @@ bool run_is_comparable(const struct run *run);
 struct run *run_index_get(const struct run_index *index, uint64_t number);             // or NULL
 struct run *run_index_at(const struct run_index *index, const struct save_path *path); // either may be NULL
 struct save_path *run_index_find_path(const struct run_index *index, enum mode mode, const char *file);
-struct save_path *run_index_add_path(struct run_index *index, enum mode mode,
-                                     const char *file); // if it is new
+// Adds the path if it is new.
+struct save_path *run_index_add_path(struct run_index *index, enum mode mode, const char *file);
 
 // Enters the run that `identity` names, as the newest of its path and problem unless a later one is known.
 struct run *run_index_enter(struct run_index *index, const cJSON *identity);

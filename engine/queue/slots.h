@@ -1,5 +1,5 @@
-// Which problems a mount offers, and mount.json, which records that. Each problem has a numbered slot. It
-// keeps that for as long as the mount lasts, even while it is withdrawn, since inode numbers hold the slot
+// Owns the list of problems that a mount offers, which mount.json records. Each problem has a numbered slot.
+// It keeps that for as long as the mount lasts, even while it is withdrawn, since inode numbers hold the slot
 // and outlive a server. This module knows nothing of views or runs.
 #pragma once
 

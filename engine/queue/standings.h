@@ -1,4 +1,5 @@
-// The table of views: one row for each, best first. The root has a row, named ".", once it has had a run.
+// Works out the table that compares views, with one row for each, best first. The root has a row, named ".",
+// once it has had a run. It only reads the views.
 #pragma once
 
 #include "engine/queue/views.h"

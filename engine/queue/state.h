@@ -1,4 +1,4 @@
-// The state of the queue, and the steps that write a run's log and result to the store. It lies below both
+// Defines the queue's state, and the steps that write a run's log and result to the store. It lies below both
 // queue.h and workers.h, since either may finish a run. It starts and stops no judge.
 #pragma once
 

@@ -1,5 +1,5 @@
-// The order of waiting runs. Each view has a line of its own, and the view that has gone longest without a
-// device is served next, so a burst delays the others by one job each.
+// Keeps the order of waiting runs, in memory alone. Each view has a line of its own, and the view that has
+// gone longest without a device is served next, so a burst delays the others by one job each.
 #pragma once
 
 #include "engine/queue/views.h"

@@ -1,4 +1,6 @@
-// The views of a state directory, each with its indexes. The root of the mount is view 0.
+// Owns the views of a state directory, and the journal of their finished runs. A view is one user's copy of
+// the tree, with its own rules and a run index for each problem. The root of the mount is view 0. Nothing
+// here starts a job, so a report can load the views with no mount and no device.
 #pragma once
 
 #include "engine/queue/rules.h"

@@ -1,5 +1,5 @@
-// runs.jsonl in the state directory: a record of each finished run, in the order in which they finished. It
-// is the index from which a mount starts, and the text of each view's runs.jsonl.
+// Reads and appends to runs.jsonl in the state directory, which has a record of each finished run, in the
+// order in which they finished. A mount starts from it, and it is the text of each view's runs.jsonl.
 #pragma once
 
 #include "engine/base/json.h"

@@ -1,5 +1,5 @@
-// The directory of each run, under the directory `runs`. What is written here outlives the process at once,
-// and the machine once it has been synced. Functions return 0 or a negative errno.
+// Reads and writes the directory of each run, under the directory `runs`. What is written here outlives the
+// process at once, and the machine once it has been synced. Functions return 0 or a negative errno.
 #pragma once
 
 #include "engine/base/json.h"

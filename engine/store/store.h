@@ -1,4 +1,5 @@
-// The state directory. docs/state.md gives its format.
+// Opens the state directory, checks its format, and holds the lock that keeps a second mount out. What lies
+// inside is left to other modules, and docs/state.md describes it.
 #pragma once
 
 #include "engine/base/json.h"
