@@ -1,6 +1,5 @@
-// Carries out the requests that change the tree: it checks each, and passes it on to files.h, saves.h, ctl.h
-// or dot_views.h. Each function returns 0 or a negative errno, and bears being repeated after a crash
-// (connection.h).
+// Checks each request that changes the tree, and passes it on to files.h, saves.h, ctl.h or dot_views.h. Each
+// function returns 0 or a negative errno, and bears being repeated after a crash (connection.h).
 #pragma once
 
 #include "fs/handles.h"

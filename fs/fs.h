@@ -1,6 +1,5 @@
 // Defines the state of a mount, which the modules of this folder share. Only a server's one loop changes it,
-// so it has no locks. What must outlive a server is in the state directory or in the connection
-// (connection.h).
+// so it has no locks. What must outlive a server is in the state directory or in connection.h.
 #pragma once
 
 #define FUSE_USE_VERSION 35

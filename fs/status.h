@@ -1,5 +1,4 @@
-// Renders the `status` at the top of the mount or of a view, and changes nothing. A view's says nothing of
-// any other.
+// Renders the `status` at the top of the mount or of a view. A view's says nothing of any other.
 #pragma once
 
 #include "fs/fs.h"

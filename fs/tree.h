@@ -1,6 +1,5 @@
-// Describes the shape of the tree: which nodes exist, what they are called, and which view, run or file each
-// stands for. An inode number is computed from what it names, never stored. What a file holds is in
-// content.h.
+// Describes which nodes the tree has, what they are called, and which view, run or file each stands for. An
+// inode number is computed from what it names, never stored. What a file holds is in content.h.
 #pragma once
 
 #include "fs/fs.h"

@@ -1,5 +1,4 @@
-// A text is a growing byte string, and words are a growing list of strings. Both start zeroed, and own their
-// memory.
+// A text is a growing byte string, and words are a growing list of strings. Both start zeroed.
 #pragma once
 
 #include "engine/base/base.h"

@@ -1,6 +1,5 @@
-// Generates C from a problem, as text. Every field of the struct problem that a kernel gets is 8 bytes wide,
-// in the order dimensions, tensors, workspace, workspace_bytes, stream, so the judge and runner fill it as an
-// array.
+// Generates C from a problem. Every field of the generated struct problem is 8 bytes wide, in the order
+// dimensions, tensors, workspace, workspace_bytes, stream, so the judge and runner fill it as an array.
 #pragma once
 
 #include "engine/problem/problem.h"

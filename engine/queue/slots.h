@@ -1,5 +1,5 @@
 // Owns the list of problems that a mount offers, which mount.json records. Each problem has a numbered slot.
-// It keeps that for as long as the mount lasts, even while it is withdrawn, since inode numbers hold the slot
+// A problem keeps its slot while the mount lasts, even if it is withdrawn, since inode numbers hold the slot
 // and outlive a server. This module knows nothing of views or runs.
 #pragma once
 
