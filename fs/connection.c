@@ -1,7 +1,6 @@
 #include "fs/connection.h"
 
 #include "engine/base/file.h"
-#include "fs/operations.h"
 
 #include <errno.h>
 #include <linux/fuse.h>
@@ -13,7 +12,8 @@
 enum { MAX_CRASHES = 2 };
 
 // The state directory is given as the mount's source, which is how `unmount` finds it.
-static struct fuse_session *new_session(struct fs *fs, const struct words *more) {
+static struct fuse_session *new_session(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                                        const struct words *more) {
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     SCOPED_FREE char *source = format("fsname=%s", fs->store.path);
     SCOPED_FREE char *options = NULL;
@@ -24,18 +24,19 @@ static struct fuse_session *new_session(struct fs *fs, const struct words *more)
     fuse_opt_add_arg(&arguments, "kernalinfs");
     fuse_opt_add_arg(&arguments, "-o");
     fuse_opt_add_arg(&arguments, options);
-    struct fuse_session *session = fuse_session_new(&arguments, &fs_operations, sizeof fs_operations, fs);
+    struct fuse_session *session = fuse_session_new(&arguments, operations, sizeof *operations, fs);
     fuse_opt_free_args(&arguments);
     return session;
 }
 
-int connection_open(struct fs *fs, const struct words *fuse_options, struct error *error) {
+int connection_open(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                    const struct words *fuse_options, struct error *error) {
     void *memory = mmap(NULL, sizeof *fs->connection, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     fs->connection = memory == MAP_FAILED ? NULL : memory;
-    if (!fs->connection || (fs->spool = file_in_memory("", 0)) < 0)
+    if (!fs->connection || (fs->snapshots = file_in_memory("", 0)) < 0)
         return FAIL(error, "cannot share memory with the server: %s", strerror(errno));
-    fs->session = new_session(fs, fuse_options);
+    fs->session = new_session(fs, operations, fuse_options);
     return fs->session ? 0 : FAIL(error, "FUSE does not accept the options given with -o");
 }
 
@@ -44,7 +45,7 @@ void connection_close(struct fs *fs) {
         fuse_session_destroy(fs->session);
     if (fs->connection)
         munmap(fs->connection, sizeof *fs->connection);
-    close_scoped(&fs->spool);
+    close_scoped(&fs->snapshots);
 }
 
 static struct fuse_in_header *request_in_hand(const struct fs *fs) {
@@ -106,11 +107,11 @@ void connection_resume(struct fs *fs) {
     fs->replaying = false;
 }
 
-bool connection_serve(struct fs *fs) {
+int connection_serve(struct fs *fs) {
     struct connection *connection = fs->connection;
     struct fuse_in_header *request = request_in_hand(fs);
     if (!fs->replaying && read(fuse_session_fd(fs->session), request, sizeof connection->request) < 0)
-        return errno == EINTR || errno == EAGAIN || errno == ENOENT;
+        return errno == EINTR || errno == EAGAIN || errno == ENOENT ? 0 : -errno;
     if (request->opcode == FUSE_INIT) {
         memcpy(connection->init + sizeof request->len, connection->request + sizeof request->len,
                sizeof connection->init - sizeof request->len);
@@ -119,7 +120,7 @@ bool connection_serve(struct fs *fs) {
     dispatch(fs, request);
     PUBLISH(request->len, 0);
     connection->crashes = 0;
-    return !fuse_session_exited(fs->session);
+    return fuse_session_exited(fs->session) ? -ENODEV : 0;
 }
 
 uint64_t connection_poller(const struct fs *fs) {

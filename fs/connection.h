@@ -1,4 +1,5 @@
-// The FUSE connection, and the memory that lets it outlive the process that serves it.
+// Owns the FUSE connection, and the memory that lets it outlive the process that serves it. It passes
+// requests to the handlers that it is given, and knows nothing of the tree.
 //
 // The kernel takes an answer from any holder of /dev/fuse. So each request is read straight into memory
 // that the supervisor shares, and stays there until it has been answered; a waiting OPEN stays in its
@@ -48,13 +49,14 @@ struct connection {
 #define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 
 // For the supervisor.
-int connection_open(struct fs *fs, const struct words *fuse_options, struct error *error);
+int connection_open(struct fs *fs, const struct fuse_lowlevel_ops *operations,
+                    const struct words *fuse_options, struct error *error);
 void connection_close(struct fs *fs);
 
 // Takes over from the last server, if there was one.
 void connection_resume(struct fs *fs);
-// Serves one request, if there is any. Returns false once the filesystem is gone.
-bool connection_serve(struct fs *fs);
+// Serves one request, if there is any. Fails once the filesystem is gone.
+int connection_serve(struct fs *fs);
 uint64_t connection_poller(const struct fs *fs);                          // of the POLL in hand
 void connection_answer(const struct fs *fs, uint64_t unique, int status); // one that libfuse has let go
 void connection_wake(const struct fs *fs, uint64_t poller);

@@ -3,9 +3,10 @@
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
 #include "engine/job/job.h"
-#include "engine/queue/offer.h"
+#include "engine/queue/slots.h"
 #include "fs/connection.h"
 #include "fs/mount_point.h"
+#include "fs/operations.h"
 #include "fs/supervisor.h"
 
 #include <errno.h>
@@ -54,7 +55,7 @@ static int open_state(struct fs *fs, const struct mount_options *options, struct
     WORDS_ADD(&options->settings->secrets, fs->store.path, fs->mount_point);
     words_extend(&options->settings->secrets, &catalog.folders);
     if (!(fs->host = job_probe(fs->settings, error)) ||
-        offer_start(&fs->store, &catalog, json_string(fs->host, "name"), error))
+        slots_create(&fs->store, &catalog, json_string(fs->host, "name"), error))
         return -1;
     name_directories(fs, &options->problems);
     fs->mounted = calendar_ns();
@@ -111,14 +112,15 @@ static int run(struct fs *fs, const struct mount_options *options, struct error 
 }
 
 int mount_serve(const struct mount_options *options, struct error *error) {
-    struct fs fs = {.settings = options->settings, .store.lock = -1, .spool = -1};
+    struct fs fs = {.settings = options->settings, .store.lock = -1, .snapshots = -1};
     if (!(fs.mount_point = mount_point_prepare(options->directory, error)))
         return -1;
     closefrom(STDERR_FILENO + 1); // a daemon that kept its caller's pipes or locks would hold the caller up
     signal(SIGCHLD, SIG_DFL);
-    int status = open_state(&fs, options, error) || connection_open(&fs, &options->fuse_options, error)
-                     ? -1
-                     : run(&fs, options, error);
+    int status =
+        open_state(&fs, options, error) || connection_open(&fs, &fs_operations, &options->fuse_options, error)
+            ? -1
+            : run(&fs, options, error);
     close_state(&fs);
     return status;
 }

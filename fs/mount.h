@@ -1,8 +1,8 @@
-// The mount: it opens the state directory, probes the device, mounts, and hands over to the supervisor.
+// Starts a mount: it opens the state directory, probes the device, mounts, and hands over to the supervisor.
 //
 //     supervisor ── server ─┬─ judges
 //                           ├─ a deriver, while a reference.py is being described
-//                           └─ announcer
+//                           └─ notifier
 #pragma once
 
 #include "engine/job/settings.h"

@@ -1,4 +1,5 @@
-// The result files: verdict, score, log, profile, result.json and status.
+// Renders the result files: verdict, score, log, profile, result.json and status. It reads the queue and the
+// store, and never waits: that is left to waiters.h.
 #pragma once
 
 #include "fs/tree.h"
@@ -7,4 +8,4 @@
 void results_render(const struct fs *fs, struct node node, const struct run *run,
                     const struct file *open_file, struct text *out);
 // Tells inotify watchers of a finished run. It fits a queue's on_finish, with the fs as its context.
-void results_announce(void *context, struct run *run);
+void results_notify(void *context, struct run *run);

@@ -1,14 +1,15 @@
-// When a file is a submission: it has changed since it was last judged, it has a kernel's name, and no
-// write handle is open on it. That is tested at RELEASE and RENAME. FLUSH will not do, since it comes with
-// every close of every copy of a descriptor, while the file may be half written.
+// Decides when a user's file is a submission, and hands it to the queue. It is one if it has changed since it
+// was last judged, it has a kernel's name, and no write handle is open on it. That is tested at RELEASE and
+// RENAME. FLUSH will not do, since it comes with every close of every copy of a descriptor, while the file
+// may be half written.
 #pragma once
 
 #include "fs/tree.h"
 
 // Whether a file may be written under this name: 0 or a negative errno.
-int saves_admit(const struct desk *desk, struct place place, const char *name);
+int saves_admit(const struct subtree *subtree, struct place place, const char *name);
 // A kernel that could not even be made still gets a run, so that it does not inherit the last verdict.
-void saves_refuse(struct desk *desk, struct place place, const char *name, int fault);
+void saves_refuse(struct subtree *subtree, struct place place, const char *name, int fault);
 
 void saves_begin_write(struct file *file, uint64_t sequence);
 void saves_flush(struct file *file);

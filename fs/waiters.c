@@ -44,17 +44,17 @@ void waiters_add(struct fs *fs, fuse_req_t request, struct handle *handle) {
     struct waiter *waiter = allocate(sizeof *waiter);
     *waiter = (struct waiter){request, handle, .waited = fs->replaying, .next = fs->waiters};
     fs->waiters = waiter;
-    bind_to(waiter, ledger_run(node_ledger(fs, node_of(handle->inode)), handle->run));
+    bind_to(waiter, run_index_get(node_runs(fs, node_of(handle->inode)), handle->run));
     fuse_req_interrupt_func(request, note_interrupt, handle);
 }
 
 // When the waiter must be answered, unless something changes first.
 static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const struct file *open_file) {
     const struct handle *handle = waiter->handle;
-    const struct desk *desk = files_desk(fs, node_of(handle->inode).view);
-    const struct rules *rules = &desk->view->rules;
+    const struct subtree *subtree = files_subtree(fs, node_of(handle->inode).view);
+    const struct rules *rules = &subtree->view->rules;
     const struct run *run = waiter->run;
-    int64_t limit = rules->impatient ? handle->opened + (int64_t)(rules->wait * SECOND) : INT64_MAX;
+    int64_t limit = rules->has_wait ? handle->opened + (int64_t)(rules->wait * SECOND) : INT64_MAX;
     if (handle->interrupted || handle->flags & O_NONBLOCK)
         return 0;
     if (open_file)
@@ -64,8 +64,8 @@ static int64_t answer_time(struct fs *fs, const struct waiter *waiter, const str
     if (!queue_is_on_disk(&fs->queue, run))
         return INT64_MAX;
     if (run->state == RUN_DONE)
-        return announcer_quiet_time(&fs->announcer, desk->announcement);
-    return run->state == RUN_QUEUED && workers_hold(&fs->queue) ? 0 : limit;
+        return notifier_quiet_time(&fs->notifier, subtree->notification);
+    return run->state == RUN_QUEUED && workers_why_held(&fs->queue) ? 0 : limit;
 }
 
 static int take_snapshot(struct fs *fs, struct handle *handle, const struct run *run,
@@ -176,8 +176,8 @@ int64_t waiters_settle(struct fs *fs) {
 }
 
 struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info) {
-    struct handle *handle = handles_get(fs, info);
-    for (struct waiter **place = &fs->waiters; handle && handle->state == HANDLE_WAITING && *place;
+    struct handle *handle = &fs->connection->handles[info->fh];
+    for (struct waiter **place = &fs->waiters; handle->state == HANDLE_WAITING && *place;
          place = &(*place)->next)
         if ((*place)->handle == handle) {
             fuse_reply_none((*place)->request);
@@ -185,7 +185,7 @@ struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info) 
             PUBLISH(handle->state, HANDLE_OPEN);
             break;
         }
-    return handle;
+    return handle->state == HANDLE_FREE ? NULL : handle;
 }
 
 void waiters_dismiss(struct fs *fs, bool answer) {

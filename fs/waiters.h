@@ -1,5 +1,5 @@
-// Readers that wait for a result. They wait in OPEN, not in READ: many tools take a file's size just after
-// they open it, and then trust it. Those that open with O_NONBLOCK may wait in poll.
+// Owns the readers that wait for a result, and answers them. They wait in OPEN, not in READ: many tools take
+// a file's size just after they open it, and then trust it. Those that open with O_NONBLOCK may wait in poll.
 #pragma once
 
 #include "fs/handles.h"
@@ -9,7 +9,7 @@ bool waiters_may_wait(struct node node);
 void waiters_add(struct fs *fs, fuse_req_t request, struct handle *handle);
 // Answers and wakes all who need wait no longer. Returns when to call it again at the latest, by now_ns.
 int64_t waiters_settle(struct fs *fs);
-// As handles_get. If the handle is still taken to be waiting, a dead server had answered it.
+// A request's handle, or NULL once closed. If it is still taken to be waiting, a dead server had answered it.
 struct handle *waiters_handle(struct fs *fs, const struct fuse_file_info *info);
 // With `answer`, they fail; without it, they are left for the next server.
 void waiters_dismiss(struct fs *fs, bool answer);

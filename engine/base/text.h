@@ -1,4 +1,4 @@
-// A growing byte string and a growing list of strings. Both start zeroed.
+// A text is a growing byte string, and words are a growing list of strings. Both start zeroed.
 #pragma once
 
 #include "engine/base/base.h"

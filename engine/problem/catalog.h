@@ -1,4 +1,5 @@
-// The problems on offer, each read whole from its folder.
+// A catalog owns the problems that a command can use, each read whole from its folder into memory. It reads
+// them once; a live mount follows later changes through scan.h.
 #pragma once
 
 #include "engine/base/sha256.h"
@@ -41,8 +42,8 @@ const struct catalog_entry *catalog_find(const struct catalog *catalog, const ch
 const cJSON *catalog_starter(const cJSON *starters, const char *suffix, bool gpu);
 void catalog_free(struct catalog *catalog);
 
-// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free,
-// nor after DERIVATION_PENDING.
+// A message begins with the name and the file, as in "name/problem.json:12: ". There is then nothing to free.
+// The failure may be DERIVATION_PENDING.
 int catalog_entry_read(struct catalog_entry *entry, const char *name, const char *folder,
                        struct deriver *deriver, struct error *error);
 void catalog_entry_free(struct catalog_entry *entry);

@@ -1,4 +1,4 @@
-// The C that is generated from problem.json. Every field of struct problem is 8 bytes wide, in the order
+// Generates C from a problem. Every field of the generated struct problem is 8 bytes wide, in the order
 // dimensions, tensors, workspace, workspace_bytes, stream, so the judge and runner fill it as an array.
 #pragma once
 

@@ -1,35 +1,16 @@
-// The queue: it takes submissions, keeps them in the store, and gives each to a judge when a device is free.
+// The queue takes submissions, keeps them in the store, and gives each to a judge when a device is free.
 // Views take turns. It knows nothing of FUSE: its owner polls the workers and the syncer, and calls
-// queue_advance.
+// queue_advance. The struct is in state.h.
 #pragma once
 
 #include "engine/job/source.h"
-#include "engine/queue/roster.h"
 #include "engine/queue/workers.h"
-#include "engine/store/syncer.h"
-
-struct queue {
-    const struct catalog_entry *entries; // by slot; one with no `json` has been lost
-    const struct settings *settings;
-    const cJSON *host; // as a probe describes it
-    void (*on_finish)(void *context, struct run *run);
-    void *context;
-
-    struct roster roster;
-    struct syncer syncer;
-    struct error disk_fault; // the last, until something has been stored again
-    struct station *stations;
-    struct worker *workers;
-    size_t station_count, worker_count;
-    uint64_t turns;
-    bool prunable; // some view may be keeping too much
-};
 
 // Set the first five fields beforehand. `blameless` says that the last server was killed from outside, so
 // the attempts that it had under way do not count. Call queue_close either way.
 int queue_open(struct queue *queue, const struct store *store, bool blameless, struct error *error);
-// Queues what an earlier mount left unfinished in the slots from `first`, which are new.
-void queue_resume_slots(struct queue *queue, size_t first);
+// As slots_add. Loads the runs that the store has for those problems, and queues the unfinished ones.
+int queue_add_slots(struct queue *queue, const struct words *names, struct error *error);
 // Stops the judges. Their jobs stay in the store, and run again at the next start.
 void queue_close(struct queue *queue);
 // Takes the judges' events, and starts what can be started. Returns when to call it again at the latest, by
@@ -39,7 +20,7 @@ int64_t queue_advance(struct queue *queue);
 // Whether a view has had all the runs and names that it ever can. Nothing may be submitted to it then.
 bool queue_is_exhausted(const struct view *view);
 // Always makes a run. One that is rejected or cannot be stored is finished at once.
-struct run *queue_submit(struct queue *queue, struct ledger *ledger, enum mode mode, const char *file,
+struct run *queue_submit(struct queue *queue, struct run_index *index, enum mode mode, const char *file,
                          const struct submission *submission);
 // Counts an existing run as a new save of `file`.
 void queue_alias(struct queue *queue, struct run *run, const char *file);
@@ -48,12 +29,4 @@ int queue_rerun(struct queue *queue, const struct run *run, enum mode mode, stru
 void queue_cancel(struct queue *queue, struct run *run, const char *reason);
 void queue_cancel_view(struct queue *queue, struct view *view); // one that has been removed
 
-bool queue_is_on_disk(const struct queue *queue, const struct run *run);
 uint64_t queue_runs_left(const struct view *view); // if its rules set max_runs
-
-// For the workers.
-void queue_log(const struct run *run, const char *text);
-void queue_sync(struct queue *queue, struct run *run);
-void queue_finish(struct queue *queue, struct run *run, cJSON *result);
-void queue_conclude(struct queue *queue, struct run *run, enum verdict verdict, const char *check,
-                    const char *reason); // for a verdict that no judge gave

@@ -1,4 +1,5 @@
-// The state directory. docs/state.md gives its format.
+// Opens the state directory, checks its format, and holds the lock that keeps a second mount out. What lies
+// inside is left to other modules, and docs/state.md describes it.
 #pragma once
 
 #include "engine/base/json.h"
@@ -16,4 +17,6 @@ void store_close(struct store *store);
 // Returns once no mount holds the directory, or after `patience` nanoseconds.
 void store_await_release(const char *path, int64_t patience);
 
+// Returns `status`, which is that of a write there, and fills in `error` if it is a negative errno.
+int store_explain(int status, struct error *error);
 char *store_path(const struct store *store, const char *relative); // the caller frees it

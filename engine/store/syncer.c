@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -51,7 +50,7 @@ static void *work(void *context) {
         int status = sync_batch(&batch, syncer->top);
         pthread_mutex_lock(&syncer->mutex);
         syncer->done = ticket;
-        syncer->failure = status ? -status : syncer->failure;
+        syncer->failure = status ? status : syncer->failure;
         eventfd_write(syncer->wake, 1);
     }
     pthread_mutex_unlock(&syncer->mutex);

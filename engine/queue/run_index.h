@@ -1,39 +1,47 @@
-// What is known of one view's runs of one problem, in memory: enough to list and rank them. The rest stays
-// in the store.
+// A run index holds what is known of one view's runs of one problem, in memory: enough to list and rank them.
+// The rest stays in the store. The only file that it writes is names.jsonl, the names that have held kernels.
 #pragma once
 
 #include "engine/job/result.h"
 #include "engine/job/settings.h"
+#include "engine/queue/slots.h"
 #include "engine/store/journal.h"
 
 // A modification time. It rises by at least a millisecond whenever `changed` has been set, since some tools
 // skip a file whose size and time look the same, and see times no finer than that.
-struct stamp {
+struct mtime {
     bool changed;
     int64_t time;
+    struct mtime *parent; // of what contains it, or NULL
 };
 
-int64_t stamp_time(struct stamp *stamp); // nanoseconds since 1970
+int64_t mtime_get(struct mtime *mtime); // nanoseconds since 1970
+void mtime_touch(struct mtime *mtime);  // and its parents; call when anything that can be read has changed
+
+// How many runs and names a view has ever had, in all its indexes.
+struct run_totals {
+    size_t runs, names;
+};
 
 // A name under submit/ that has held a kernel.
 struct save_path {
     enum mode mode;
     char *file;
-    unsigned index; // in its ledger; the same after a restart
-    unsigned run;   // of its newest save; 0 while the first is still being written
-    uint64_t order; // greater for a newer save
+    unsigned position; // among the paths of its index; the same after a restart
+    unsigned run;      // of its newest save; 0 while the first is still being written
+    uint64_t order;    // greater for a newer save
 };
 
 enum run_state { RUN_QUEUED, RUN_ACTIVE, RUN_DONE };
 
 struct run {
-    struct ledger *ledger;
+    struct run_index *index;
     const struct save_path *path; // under which it was judged
     unsigned number, source_bytes;
     enum run_state state;
     enum verdict verdict;
     int readers;        // that wait for it; a newer save does not cancel a run that has any
-    unsigned ranking;   // which of its ledger's, from 1; 0 unless it was judged
+    unsigned ranking;   // which of its index's, from 1; 0 unless it was judged
     bool best;          // for its own device and version
     int64_t submitted;  // seconds since 1970
     int64_t admitted;   // to this server's queue, by now_ns
@@ -45,8 +53,10 @@ struct run {
     struct run *next; // in its view's queue, and then among its kept runs
 };
 
-struct ledger {
-    struct view *view;
+struct run_index {
+    struct view *view; // its owner, which this module never looks into
+    struct run_totals *totals;
+    const struct slots *slots;
     unsigned problem;                   // its slot
     const char *name, *version, *suite; // of that problem
     bool withdrawn;                     // its folder is gone or broken
@@ -66,28 +76,27 @@ struct ledger {
     size_t path_count;
     void *path_tree;
     struct text history;
-    struct stamp stamp;
+    struct mtime mtime;
 };
 
 // Finds the runs that the store has, as yet with no path, and the names that have held kernels.
-void ledger_load(struct ledger *ledger);
-void ledger_free(struct ledger *ledger);
-// Call when anything that can be read of it has changed.
-void ledger_touch(struct ledger *ledger);
-// Only runs of this version count from now on. The string must last.
-void ledger_set_version(struct ledger *ledger, const char *version);
+void run_index_load(struct run_index *index);
+void run_index_free(struct run_index *index);
+// Call when its slot has changed. Only runs of the version there count from now on.
+void run_index_follow_slot(struct run_index *index);
 // Whether it was judged, on this model of device and for this version of the problem.
 bool run_is_comparable(const struct run *run);
 
-struct run *ledger_run(const struct ledger *ledger, uint64_t number);                 // or NULL
-struct run *ledger_run_at(const struct ledger *ledger, const struct save_path *path); // either may be NULL
-struct save_path *ledger_find_path(const struct ledger *ledger, enum mode mode, const char *file);
-struct save_path *ledger_add_path(struct ledger *ledger, enum mode mode, const char *file); // if it is new
+struct run *run_index_get(const struct run_index *index, uint64_t number);             // or NULL
+struct run *run_index_at(const struct run_index *index, const struct save_path *path); // either may be NULL
+struct save_path *run_index_find_path(const struct run_index *index, enum mode mode, const char *file);
+// Adds the path if it is new.
+struct save_path *run_index_add_path(struct run_index *index, enum mode mode, const char *file);
 
 // Enters the run that `identity` names, as the newest of its path and problem unless a later one is known.
-struct run *ledger_enter(struct ledger *ledger, const cJSON *identity);
+struct run *run_index_enter(struct run_index *index, const cJSON *identity);
 // The judged file has been renamed: its run now stands for that path too, and is the newest.
-void ledger_alias(struct run *run, const char *file);
+void run_index_alias(struct run *run, const char *file);
 // Takes a finished run's record into the history and the ranking.
-void ledger_record(struct run *run, const cJSON *record, struct span span, bool kept);
-void ledger_forget(struct run *run); // and frees it
+void run_index_record(struct run *run, const cJSON *record, struct span span, bool kept);
+void run_index_forget(struct run *run); // and frees it
