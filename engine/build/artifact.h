@@ -23,3 +23,8 @@ struct artifact {
     struct runner_command oracle_command;
     struct runner_process oracle;
 };
+
+// Waits until the runners that were started ahead could be given the arena.
+int artifact_await_runners(struct artifact *artifact, const struct settings *settings,
+                           struct failure *failure);
+void artifact_free(struct artifact *artifact); // all but its descriptors

@@ -1,11 +1,11 @@
 #include "engine/build/build.h"
 
 #include "engine/base/process.h"
-#include "engine/build/cache.h"
 #include "engine/build/interpreter.h"
 #include "engine/build/native.h"
 #include "engine/build/python.h"
 #include "engine/build/standby.h"
+#include "engine/device/cores.h"
 #include "engine/job/events.h"
 #include "engine/job/phases.h"
 #include "engine/job/source.h"
@@ -33,6 +33,10 @@ const struct language *build_language(const struct target *target, const char *f
 static int find_tools(struct build *build) {
     if (build->language->find_tools && build->language->find_tools(build))
         return -1;
+    SCOPED_TEXT tools = {0};
+    if (build->interpreter)
+        json_print(build->interpreter, false, &tools);
+    build->cache = cache_open(build->target, build->plan->job->owner, text_string(&tools));
     build->failure->stage = STAGE_BUILD;
     build->artifact.traits = build->language->traits;
     return 0;
@@ -53,7 +57,7 @@ static int start_own_code(struct build *build) {
     if (!build->interpreter && !(build->interpreter = interpreter_find(build->target, error)))
         return FAIL(error, "this problem's reference.py needs PyTorch: %s", error->text);
     artifact->oracle_command =
-        interpreter_command(build->target, &plan->settings, build->interpreter, "oracle.py");
+        interpreter_command(build->target, &plan->settings, build->interpreter, RUNNER_ORACLE);
     return runner_spawn(&artifact->oracle, &artifact->oracle_command, error);
 }
 
@@ -65,13 +69,9 @@ static int finish_own_code(struct build *build) {
 }
 
 static int await_runners(struct build *build) {
-    struct runner_process *runners[] = {&build->artifact.runner, &build->artifact.oracle};
     build->failure->stage = STAGE_RUN;
     phases_enter(PHASE_START);
-    for (size_t i = 0; i < 2; i++)
-        if (runners[i]->sandbox.pid && runner_await_ready(runners[i], &build->plan->settings, build->failure))
-            return -1;
-    return 0;
+    return artifact_await_runners(&build->artifact, &build->plan->settings, build->failure);
 }
 
 // A build for the CPU waits for timing to end, since it would share its cores.
@@ -83,11 +83,11 @@ int build_start(struct build *build) {
     events_status("building");
     phases_enter(PHASE_BUILD);
     process_set_slice(10 * MILLISECOND); // so that compilers do not hold up the mount and its readers
+    cores_keep_to_builds(target->kind->gpu);
     build->began = calendar_ns();
     if (build->language->start_compiler(build) || start_own_code(build) ||
         build->language->plan_runner(build))
         return -1;
-    standby_end();
     if (target->kind->read_state) // its first call loads a library
         target->kind->read_state(target->device, &(struct device_state){0}, false);
     return 0;
@@ -133,7 +133,7 @@ static int check_compiler(struct build *build) {
 // The judge may have been starting up when the compiler ended, but the library's time tells when that was.
 static int64_t compiler_end(const struct build *build) {
     struct stat library;
-    int64_t written = build->cache_path && compiler_succeeded(&build->compiler) &&
+    int64_t written = build->cache_key && compiler_succeeded(&build->compiler) &&
                               !fstat(build->compiler.product_fd, &library)
                           ? library.st_mtim.tv_sec * SECOND + library.st_mtim.tv_nsec
                           : 0;
@@ -150,7 +150,19 @@ int build_finish(struct build *build) {
     events_log("build: %s in %.2f s%s\n", compiler_succeeded(&build->compiler) ? "done" : "failed",
                (double)(end - build->began) / SECOND, build->cached ? ", from the cache" : "");
     build->artifact.kernels = compiler_log_output(&build->compiler);
-    return finish_own_code(build) || check_compiler(build) ? -1 : await_runners(build);
+    if (finish_own_code(build) || check_compiler(build) || build->language->complete(build))
+        return -1;
+    return await_runners(build);
+}
+
+void build_leave_host(struct build *build) {
+    sandbox_stop(&build->compiler.sandbox);
+    standby_end();
+    process_set_slice(0);
+    cores_keep_to_builds(false);
+    phases_enter(PHASE_START);
+    if (build->target->lock.hold == HOLD_SHARED)
+        lock_release(&build->target->lock);
 }
 
 int build_compile_only(struct build *build) {
@@ -168,16 +180,13 @@ void build_free(struct build *build) {
     struct artifact *artifact = &build->artifact;
     if (!build->plan)
         return;
-    if (build->cache_path && !build->cached && compiler_succeeded(&build->compiler))
-        build_cache_store(build->cache_path, build->compiler.product_fd, &build->compiler.sandbox.output);
-    free(build->cache_path);
+    cache_close(&build->cache);
+    free(build->cache_key);
+    if (artifact->submission_fd != build->compiler.product_fd)
+        close_scoped(&artifact->submission_fd);
     compiler_free(&build->compiler);
     trusted_free(&build->operations);
     trusted_free(&build->problem);
-    runner_free(&artifact->runner);
-    runner_free(&artifact->oracle);
-    sandbox_plan_free(&artifact->command.plan);
-    sandbox_plan_free(&artifact->oracle_command.plan);
-    cJSON_Delete(artifact->kernels);
+    artifact_free(artifact);
     cJSON_Delete(build->interpreter);
 }

@@ -2,7 +2,6 @@
 
 #include "engine/base/file.h"
 #include "engine/build/resources.h"
-#include "engine/device/cores.h"
 #include "engine/job/events.h"
 
 #include <signal.h>
@@ -15,13 +14,17 @@ char *compiler_unit_name(const struct target *target) {
     return format("kernalinfs-unit%s", target->kind->suffixes[0]);
 }
 
+int compiler_plan_product(struct compiler *compiler, const char *name, struct sandbox_plan *plan,
+                          struct error *error) {
+    plan->kept = name;
+    plan->kept_fd = compiler->product_fd = file_in_memory("", 0);
+    return plan->kept_fd < 0 ? FAIL(error, "cannot hold a build in memory: %s", strerror(-plan->kept_fd)) : 0;
+}
+
 int compiler_plan_library(struct compiler *compiler, const struct target *target, const struct words *flags,
                           struct sandbox_plan *plan, struct error *error) {
-    compiler->product_fd = file_in_memory("", 0);
-    if (compiler->product_fd < 0)
-        return FAIL(error, "cannot hold a library in memory: %s", strerror(-compiler->product_fd));
-    plan->kept = LIBRARY;
-    plan->kept_fd = compiler->product_fd;
+    if (compiler_plan_product(compiler, LIBRARY, plan, error))
+        return -1;
     words_extend(&plan->command, &target->toolchain.compile);
     words_extend(&plan->command, flags);
     WORDS_ADD(&plan->command, "-o", LIBRARY);
@@ -30,19 +33,11 @@ int compiler_plan_library(struct compiler *compiler, const struct target *target
     return 0;
 }
 
-// The compiler inherits the cores that this thread has at that moment.
-int compiler_start(struct compiler *compiler, const struct target *target, const struct sandbox_plan *plan,
-                   double limit_s, struct error *error) {
-    cpu_set_t own, theirs;
-    bool known = target->kind->gpu && !sched_getaffinity(0, sizeof own, &own);
-    theirs = known ? own : (cpu_set_t){0};
-    bool narrowed = known && cores_for_builds(&theirs) && !sched_setaffinity(0, sizeof theirs, &theirs);
+int compiler_start(struct compiler *compiler, const struct sandbox_plan *plan, double limit_s,
+                   struct error *error) {
     compiler->report.news = WARDEN_SILENT;
     compiler->deadline = now_ns() + (int64_t)(limit_s * SECOND);
-    int status = sandbox_start(&compiler->sandbox, plan, error);
-    if (narrowed)
-        sched_setaffinity(0, sizeof own, &own);
-    return status;
+    return sandbox_start(&compiler->sandbox, plan, error);
 }
 
 bool compiler_runs(const struct compiler *compiler) {

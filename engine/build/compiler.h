@@ -12,12 +12,15 @@ struct compiler {
     struct warden_report report; // WARDEN_SILENT while it runs, or if it ran out of time
 };
 
+// Has the file `name`, which the command of `plan` makes, become the product.
+int compiler_plan_product(struct compiler *compiler, const char *name, struct sandbox_plan *plan,
+                          struct error *error);
 char *compiler_unit_name(const struct target *target); // the one file that the toolchain is given
 // Makes `plan` build that file into a shared library. `flags` go between the toolchain's own and the names.
 int compiler_plan_library(struct compiler *compiler, const struct target *target, const struct words *flags,
                           struct sandbox_plan *plan, struct error *error);
-int compiler_start(struct compiler *compiler, const struct target *target, const struct sandbox_plan *plan,
-                   double limit_s, struct error *error);
+int compiler_start(struct compiler *compiler, const struct sandbox_plan *plan, double limit_s,
+                   struct error *error);
 bool compiler_runs(const struct compiler *compiler); // as far as has been seen
 // Waits for `patience` nanoseconds at most. Returns true once compiler_finish would not wait.
 bool compiler_await(struct compiler *compiler, int64_t patience);

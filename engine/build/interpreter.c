@@ -65,7 +65,7 @@ void interpreter_plan(const struct target *target, const cJSON *python, const ch
     words_join(&path, ":", &joined);
     words_take(&plan->environment, format("PYTHONPATH=%s", text_string(&joined)));
     WORDS_ADD(&plan->environment, "PYTHONNOUSERSITE=1", "PYTHONUNBUFFERED=1", "PYTHONUTF8=1",
-              "PYTHONDONTWRITEBYTECODE=1", "USER=kernel");
+              "PYTHONDONTWRITEBYTECODE=1", "PYTHONHASHSEED=0", "USER=kernel");
     if (target->toolchain.root)
         words_take(&plan->environment, format("%s=%s", target->kind == &hip_kind ? "ROCM_PATH" : "CUDA_HOME",
                                               target->toolchain.root));
@@ -83,10 +83,13 @@ void interpreter_plan(const struct target *target, const cJSON *python, const ch
 }
 
 struct runner_command interpreter_command(const struct target *target, const struct settings *settings,
-                                          const cJSON *python, const char *script) {
+                                          const cJSON *python, enum runner_role role) {
+    static const char *const scripts[] = {
+        [RUNNER_MEASURED] = "runner.py", [RUNNER_REHEARSAL] = "rehearsal.py", [RUNNER_ORACLE] = "oracle.py"};
     struct runner_command command = {{.isolated = settings->sandbox, .settings = settings, .forks = true},
                                      .may_fork = true};
-    interpreter_plan(target, python, script, &command.plan);
+    interpreter_plan(target, python, scripts[role], &command.plan);
     runner_complete_command(&command, target, "kernalinfs-runner.so");
+    command.plan.stepped &= role != RUNNER_REHEARSAL;
     return command;
 }

@@ -9,6 +9,7 @@ cJSON *interpreter_find(const struct target *target, struct error *error);
 // Makes `plan` run a script of engine/python/, with the interpreter and the compilers in view.
 void interpreter_plan(const struct target *target, const cJSON *python, const char *script,
                       struct sandbox_plan *plan);
-// The command of a runner that is such a script. The caller frees its plan.
+enum runner_role { RUNNER_MEASURED, RUNNER_REHEARSAL, RUNNER_ORACLE };
+// The command of a Python runner. The caller frees its plan.
 struct runner_command interpreter_command(const struct target *target, const struct settings *settings,
-                                          const cJSON *python, const char *script);
+                                          const cJSON *python, enum runner_role role);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/build/artifact.h"
+#include "engine/build/cache.h"
 #include "engine/build/trusted.h"
 #include "engine/job/plan.h"
 
@@ -17,9 +18,10 @@ struct build {
 
     cJSON *interpreter; // if the submission or the problem needs one
     struct compiler compiler;
-    char *cache_path; // where the compiler's product is kept, if it is to be
-    bool cached;      // it was found there
-    int64_t began;    // by calendar_ns
+    struct cache cache;
+    char *cache_key; // under which the compiler's product is kept, if it is to be
+    bool cached;     // it was found there
+    int64_t began;   // by calendar_ns
     struct trusted operations, problem;
     struct artifact artifact;
 };
@@ -32,5 +34,7 @@ struct language {
     int (*start_compiler)(struct build *build);
     // Writes the artifact's command, and starts a runner if that takes long.
     int (*plan_runner)(struct build *build);
+    // Makes the artifact's submission out of the compiler's product, once that has succeeded.
+    int (*complete)(struct build *build);
     int (*explain_error)(struct build *build, enum compiler_error error, const char *line);
 };

@@ -2,7 +2,6 @@
 
 #include "engine/base/file.h"
 #include "engine/base/paths.h"
-#include "engine/build/cache.h"
 #include "engine/build/toolbox.h"
 #include "engine/problem/header.h"
 
@@ -30,20 +29,31 @@ static void add_hip_mapping(struct sandbox_plan *plan, struct words *flags) {
     WORDS_ADD(flags, "-D__HIP_PLATFORM_NVIDIA__", "-I", plan->isolated ? HIP_MAPPING : headers);
 }
 
-// Whose job it is counts too, or a quick build would tell one view what another has submitted.
+// An entry holds what the compiler said, a NUL, and the library.
 static bool take_from_cache(struct build *build, const struct sandbox_plan *plan) {
     struct compiler *compiler = &build->compiler;
     SCOPED_TEXT key = {0};
-    text_printf(&key, "%s\n%d\n", build->plan->job->owner, plan->isolated);
+    SCOPED_TEXT entry = {0};
     for (int limit = 0; limit < LIMIT_COUNT; limit++)
         text_printf(&key, "%g ", plan->settings->limits[limit]);
     words_join(&plan->command, " ", &key);
     json_print(plan->files, false, &key);
-    build->cache_path = target_cache_path(build->target, key.data, BUILD_CACHE_SUFFIX);
-    build->cached = build_cache_load(build->cache_path, compiler->product_fd, &compiler->sandbox.output);
-    if (build->cached)
-        compiler->report = (struct warden_report){WARDEN_EXITED, 0};
-    return build->cached;
+    build->cache_key = format("%s", key.data);
+    size_t start = cache_load(&build->cache, key.data, &entry) ? strlen(entry.data) + 1 : SIZE_MAX;
+    if (start >= entry.size || file_write_at(compiler->product_fd, 0, entry.data + start, entry.size - start))
+        return false;
+    text_puts(&compiler->sandbox.output, entry.data);
+    compiler->report = (struct warden_report){WARDEN_EXITED, 0};
+    return build->cached = true;
+}
+
+static int keep_in_cache(struct build *build) {
+    const char *said = text_string(&build->compiler.sandbox.output);
+    SCOPED_TEXT entry = {0};
+    text_add(&entry, said, strlen(said) + 1);
+    if (!build->cached && !file_read_whole(build->compiler.product_fd, WARDEN_KEPT_MIB * MIB, &entry))
+        cache_store(&build->cache, build->cache_key, &entry);
+    return 0;
 }
 
 static int start_compiler(struct build *build) {
@@ -72,7 +82,7 @@ static int start_compiler(struct build *build) {
     build->artifact.submission_fd = build->compiler.product_fd;
     return take_from_cache(build, &plan)
                ? 0
-               : compiler_start(&build->compiler, target, &plan, settings->limits[LIMIT_BUILD], error);
+               : compiler_start(&build->compiler, &plan, settings->limits[LIMIT_BUILD], error);
 }
 
 static void add_tool(const struct target *target, const char *tool, struct sandbox_plan *plan) {
@@ -134,7 +144,9 @@ static int explain_error(struct build *build, enum compiler_error error, const c
                : FAIL_BY(build->failure, CAUSE_BUILD_ERROR, "%s", line);
 }
 
-#define NATIVE .start_compiler = start_compiler, .plan_runner = plan_runner, .explain_error = explain_error
+#define NATIVE                                                                                               \
+    .start_compiler = start_compiler, .plan_runner = plan_runner, .complete = keep_in_cache,                 \
+    .explain_error = explain_error
 const struct language c_language = {".c", &cpu_kind, NATIVE};
 const struct language cuda_language = {".cu", &cuda_kind, NATIVE};
 const struct language hip_language = {".hip", &hip_kind, NATIVE};

@@ -1,10 +1,9 @@
 #include "engine/build/python.h"
 
 #include "engine/base/file.h"
-#include "engine/build/interpreter.h"
+#include "engine/build/records.h"
+#include "engine/build/rehearsal.h"
 #include "engine/build/standby.h"
-
-#include <string.h>
 
 static int find_tools(struct build *build) {
     const char *name = build->files->child->string;
@@ -29,30 +28,58 @@ static void describe_job(const struct build *build, struct text *out) {
     json_set(description, "files", cJSON_Duplicate(build->files, true));
     json_set_string(description, "binding", plan->job->problem_binding);
     json_set_number(description, "seed", plan->job->python_seed);
-    json_print(description, false, out);
+    SCOPED_TEXT text = {0};
+    json_print(description, false, &text);
+    records_add(out, "job", &text);
 }
 
+// The product of engine/python/syntax.py is empty if the file cannot reach a compiler.
 static int start_compiler(struct build *build) {
     const struct settings *settings = &build->plan->settings;
     struct error *error = &build->failure->reason;
     SCOPED_PLAN plan = {.isolated = settings->sandbox, .settings = settings, .files = build->files};
-    SCOPED_TEXT job = {0};
-    describe_job(build, &job);
-    int fd = build->artifact.submission_fd = build->compiler.product_fd = file_in_memory(job.data, job.size);
-    if (fd < 0)
-        return FAIL(error, "cannot hold the job in memory: %s", strerror(-fd));
     interpreter_plan(build->target, build->interpreter, "syntax.py", &plan);
-    words_add(&plan.command, build->files->child->string);
-    return compiler_start(&build->compiler, build->target, &plan, settings->limits[LIMIT_BUILD], error);
+    WORDS_ADD(&plan.command, build->files->child->string, "compiles");
+    return compiler_plan_product(&build->compiler, "compiles", &plan, error)
+               ? -1
+               : compiler_start(&build->compiler, &plan, settings->limits[LIMIT_BUILD], error);
 }
 
 // Importing PyTorch takes seconds, and needs no device.
+static int start_runner(struct build *build, enum runner_role role, struct runner_command *command,
+                        struct runner_process *runner) {
+    *command = interpreter_command(build->target, &build->plan->settings, build->interpreter, role);
+    standby_take_runner(build->interpreter, role, runner);
+    return runner_spawn(runner, command, &build->failure->reason);
+}
+
 static int plan_runner(struct build *build) {
-    struct artifact *artifact = &build->artifact;
-    artifact->command =
-        interpreter_command(build->target, &build->plan->settings, build->interpreter, "runner.py");
-    standby_take_runner(build->interpreter, &artifact->runner);
-    return runner_spawn(&artifact->runner, &artifact->command, &build->failure->reason);
+    return start_runner(build, RUNNER_MEASURED, &build->artifact.command, &build->artifact.runner);
+}
+
+// A rehearsal gives the lock up at times, so on the CPU every other runner must have started up before it.
+static int rehearse(struct build *build, struct text *records) {
+    struct runner_command command;
+    struct runner_process runner = {0};
+    int status = start_runner(build, RUNNER_REHEARSAL, &command, &runner) ||
+                         (!build->target->kind->gpu &&
+                          artifact_await_runners(&build->artifact, &build->plan->settings, build->failure))
+                     ? -1
+                     : rehearsal_run(build, &runner, &command, records);
+    runner_free(&runner);
+    sandbox_plan_free(&command.plan);
+    return status;
+}
+
+static int complete(struct build *build) {
+    SCOPED_TEXT records = {0};
+    SCOPED_TEXT compiles = {0};
+    describe_job(build, &records);
+    file_read_whole(build->compiler.product_fd, KIB, &compiles);
+    if (compiles.size && rehearse(build, &records))
+        return -1;
+    int fd = build->artifact.submission_fd = file_in_memory(records.data, records.size);
+    return fd < 0 || file_seal(fd) ? FAIL(&build->failure->reason, "cannot hold the job in memory") : 0;
 }
 
 static int explain_error(struct build *build, enum compiler_error error, const char *line) {
@@ -66,5 +93,6 @@ const struct language python_language = {
     .find_tools = find_tools,
     .start_compiler = start_compiler,
     .plan_runner = plan_runner,
+    .complete = complete,
     .explain_error = explain_error,
 };

@@ -1,6 +1,7 @@
 #include "engine/build/runner.h"
 
 #include "engine/base/paths.h"
+#include "engine/device/cores.h"
 #include "engine/job/events.h"
 #include "engine/sandbox/filter.h"
 
@@ -34,9 +35,10 @@ int runner_spawn(struct runner_process *runner, const struct runner_command *com
     if (filter < 0 || cpu_kind.share(sizeof(struct control), &runner->control, error))
         return -1;
     runner->page = (struct control *)runner->control.base;
-    runner->gpu = command->gpu;
+    runner->stepped = command->plan.stepped;
+    memcpy(runner->page->cores, cores_of_judge(), sizeof runner->page->cores);
     runner->socket = -1;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return FAIL(error, "cannot make a socket: %s", strerror(errno));
     SCOPED_FD int theirs = ends[1];
     runner->socket = ends[0];
@@ -48,9 +50,9 @@ int runner_spawn(struct runner_process *runner, const struct runner_command *com
     return sandbox_start(&runner->sandbox, &plan, error);
 }
 
-struct warden_report runner_look(struct runner_process *runner) {
-    struct warden_report report = sandbox_wait(&runner->sandbox, runner->ready ? 0 : now_ns() + LOOK);
-    runner->ready |= runner->gpu ? CONTROL_READ(runner->page->ready) != 0 : report.news == WARDEN_STOPPED;
+struct warden_report runner_look(struct runner_process *runner, int64_t patience) {
+    struct warden_report report = sandbox_wait(&runner->sandbox, runner->ready ? 0 : now_ns() + patience);
+    runner->ready |= runner->stepped ? report.news == WARDEN_STOPPED : CONTROL_READ(runner->page->ready) != 0;
     return runner->ready && report.news == WARDEN_SILENT ? (struct warden_report){WARDEN_STOPPED, 0} : report;
 }
 
@@ -77,7 +79,7 @@ int runner_await_ready(struct runner_process *runner, const struct settings *set
     struct warden_report report = {WARDEN_SILENT, 0};
     SCOPED_TEXT what = {0};
     for (int64_t deadline = now_ns() + RUNNER_PATIENCE_S * SECOND;
-         report.news == WARDEN_SILENT && now_ns() < deadline; report = runner_look(runner))
+         report.news == WARDEN_SILENT && now_ns() < deadline; report = runner_look(runner, LOOK))
         if (events_keep_alive(&failure->reason))
             return -1;
     if (report.news == WARDEN_STOPPED)

@@ -16,9 +16,9 @@ struct runner_process {
     struct sandbox sandbox; // its pid is 0 unless the runner lives
     struct shared_memory control;
     struct control *page; // in that memory
-    int socket;           // takes the job's descriptors to it
-    bool gpu;
-    bool ready; // it has started up, and waits for them
+    int socket;           // takes the job's descriptors to it, or a rehearsal's records
+    bool stepped;         // it runs only while its warden lets it, as on the CPU
+    bool ready;           // it has started up, and waits for them
 };
 
 enum { RUNNER_PATIENCE_S = 60 }; // for a runner with no submission in it
@@ -28,8 +28,9 @@ void runner_complete_command(struct runner_command *command, const struct target
                              const char *program);
 // Starts one, unless `runner` lives already.
 int runner_spawn(struct runner_process *runner, const struct runner_command *command, struct error *error);
-// Waits a moment at most. The news is WARDEN_STOPPED once it is ready, and WARDEN_SILENT until then.
-struct warden_report runner_look(struct runner_process *runner);
+// Waits for `patience` nanoseconds at most. The news is WARDEN_STOPPED once it is ready, and WARDEN_SILENT
+// until then.
+struct warden_report runner_look(struct runner_process *runner, int64_t patience);
 int runner_await_ready(struct runner_process *runner, const struct settings *settings,
                        struct failure *failure);
 // Words the end of a runner that never held a submission, which is the host's fault.

@@ -42,7 +42,7 @@ static int start(struct trusted *trusted, const struct target *target, const cha
     toolbox_set_path(target, &(struct words){0}, &plan);
     return compiler_plan_library(compiler, target, &target->toolchain.trusted_flags, &plan, error)
                ? -1
-               : compiler_start(compiler, target, &plan, LIMIT_S, error);
+               : compiler_start(compiler, &plan, LIMIT_S, error);
 }
 
 int trusted_start_operations(struct trusted *trusted, const struct target *target, struct error *error) {
@@ -92,7 +92,7 @@ int trusted_try_sandbox(const struct target *target, struct error *error) {
     struct compiler compiler = {.product_fd = -1};
     SCOPED_PLAN plan = toolbox_for_compiler(target, target->settings);
     WORDS_ADD(&plan.command, target->toolchain.compile.items[0], "--version");
-    int status = compiler_start(&compiler, target, &plan, LIMIT_S, error)
+    int status = compiler_start(&compiler, &plan, LIMIT_S, error)
                      ? -1
                      : finish(&compiler, target, "the compiler does not run in the sandbox", error);
     compiler_free(&compiler);

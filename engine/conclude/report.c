@@ -171,6 +171,8 @@ cJSON *report_result(const struct plan *plan, const struct findings *findings, c
         json_set_number(result, "audited", plan_audits(plan));
         add_score(plan, findings, result);
         add_errors(plan, findings, cJSON_AddArrayToObject(result, "errors"));
+        if (findings->tuning_s > 0)
+            json_set_number(result, "autotuning_s", round(findings->tuning_s * 1e3) / 1e3);
         if (plan->problem->derived)
             json_set_number(result, "bounds_widened", findings->widening);
     }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_ASIDE = 2, MOST_LANES = 4 };
+enum { LEAST_ASIDE = 2, MOST_LANES = 12 };
 
 // The first of the threads that share its physical core.
 static long core_of(int thread) {
@@ -28,16 +28,34 @@ bool cores_for_builds(cpu_set_t *cores) {
     return CPU_COUNT(&kept);
 }
 
+const cpu_set_t *cores_of_judge(void) {
+    static cpu_set_t own;
+    if (!CPU_COUNT(&own))
+        sched_getaffinity(0, sizeof own, &own);
+    return &own;
+}
+
+void cores_keep_to_builds(bool kept) {
+    cpu_set_t cores = *cores_of_judge();
+    if (kept)
+        cores_for_builds(&cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
+int cores_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+}
+
 // One job has the device, and each of the others needs a core to build on.
 int cores_lanes(int devices) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) || !cores_for_builds(&cores))
+    cpu_set_t cores = *cores_of_judge();
+    if (!cores_for_builds(&cores))
         return 1;
     int lanes = 1 + CPU_COUNT(&cores) / devices;
     return lanes < MOST_LANES ? lanes : MOST_LANES;
 }
 
 bool cores_are_too_few(int devices) {
-    cpu_set_t cores;
-    return !sched_getaffinity(0, sizeof cores, &cores) && CPU_COUNT(&cores) < 2 * devices;
+    return CPU_COUNT(cores_of_judge()) < 2 * devices;
 }

@@ -147,9 +147,15 @@ static void furnish_native(const struct toolchain *toolchain, struct sandbox_pla
     device_show_matches(plan, sandbox_show_library, toolkit, "libcudart.so.*");
 }
 
-static void furnish(const struct device *device, struct sandbox_plan *plan) {
+static void furnish_linker(struct sandbox_plan *plan) {
     device_show_libraries(plan, (const char *[]){CUDA_LIBRARY, NULL});
-    show_beside_driver(plan, "{libcuda.so,libnvidia-{ptxjitcompiler,nvvm,nvvm70,gpucomp,ml}.so.*}");
+    show_beside_driver(plan, "libcuda.so");
+    words_add(&plan->environment, "LIBRARY_PATH=" SANDBOX_LIBRARIES);
+}
+
+static void furnish(const struct device *device, struct sandbox_plan *plan) {
+    furnish_linker(plan);
+    show_beside_driver(plan, "libnvidia-{ptxjitcompiler,nvvm,nvvm70,gpucomp,ml}.so.*");
     device_show_matches(plan, sandbox_show_device, "/dev", "nvidia{ctl,-uvm,-caps,[0-9]*}");
     gpu_furnish(plan);
     words_take(&plan->environment, format("CUDA_VISIBLE_DEVICES=%s", device->uuid));
@@ -169,6 +175,7 @@ const struct device_kind cuda_kind = {
     .list = list,
     .toolchain = find_toolchain,
     .furnish = furnish,
+    .furnish_linker = furnish_linker,
     .furnish_native = furnish_native,
     .share = gpu_share,
     .unshare = gpu_unshare,

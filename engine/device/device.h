@@ -58,6 +58,7 @@ struct device_kind {
     int (*toolchain)(const struct device *device, struct toolchain *toolchain, struct error *error);
     // Give a runner's sandbox the device with its driver, and the libraries that a compiled kernel needs.
     void (*furnish)(const struct device *device, struct sandbox_plan *plan);
+    void (*furnish_linker)(struct sandbox_plan *plan); // the driver's library alone; may be NULL
     void (*furnish_native)(const struct toolchain *toolchain, struct sandbox_plan *plan);
 
     int (*open)(const struct device *device, struct error *error);
@@ -72,6 +73,7 @@ struct device_kind {
     int (*mark)(struct error *error);
     int (*await_mark)(struct error *error);
     size_t (*free_bytes)(void);
+    bool (*ran_out)(void);     // the last failure was for want of memory
     void (*reset_cache)(void); // lifts any reservation that a kernel has made in the cache
     // May be NULL. Unless `whole`, it gives only the throttling. Returns false if the driver does not tell.
     bool (*read_state)(const struct device *device, struct device_state *state, bool whole);

@@ -115,3 +115,7 @@ size_t gpu_free_bytes(void) {
     size_t available, total;
     return gpu.free_memory(&available, &total) ? SIZE_MAX : available;
 }
+
+bool gpu_ran_out(void) {
+    return gpu.status == GPU_NO_MEMORY;
+}

@@ -11,34 +11,51 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// A judge that has been suspended still shows its signs, so none of these waits is endless.
+#define COURTESY (50 * MILLISECOND)
+#define TURN_PATIENCE (3 * SECOND)
+#define CLEARING_LIMIT (20 * SECOND)
+
 // The path ignores TMPDIR, since all users must agree on it. In a sticky directory O_CREAT is refused for
 // another user's file, so a plain open comes first.
-int lock_open(struct lock *lock, const struct device *device, struct error *error) {
-    SCOPED_FREE char *path = format("/tmp/kernalinfs-%s.lock", device->uuid);
-    int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, fd = open(path, flags);
+int lock_open_file(const char *name, int access, struct error *error) {
+    SCOPED_FREE char *path = format("/tmp/kernalinfs-%s.lock", name);
+    int flags = access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, fd = open(path, flags);
     if (fd < 0 && errno == ENOENT) {
         mode_t mask = umask(0);
-        fd = open(path, flags | O_CREAT | O_EXCL, 0444);
+        fd = open(path, flags | O_CREAT | O_EXCL, access == O_RDONLY ? 0444 : 0666);
         umask(mask);
     }
     if (fd < 0 && errno == EEXIST)
         fd = open(path, flags);
-    *lock = (struct lock){.fd = fd};
-    return fd < 0 ? FAIL(error, "cannot open the device lock '%s': %s", path, strerror(errno)) : 0;
+    return fd < 0 ? FAIL(error, "cannot open the lock '%s': %s", path, strerror(errno)) : fd;
 }
 
-static void interrupt_wait(int signal) {
-    (void)signal;
+int lock_open(struct lock *lock, const struct device *device, struct error *error) {
+    *lock = (struct lock){.fd = lock_open_file(device->uuid, O_RDONLY, error)};
+    return lock->fd < 0 ? -1 : 0;
 }
 
-// A waiter shows itself by a record lock on the same file, which flock takes no notice of.
-static void show_waiting(int fd, bool waiting) {
-    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = waiting ? F_RDLCK : F_UNLCK});
+// A sign is a record lock on one byte of the same file, which flock takes no notice of.
+void lock_show(const struct lock *lock, enum sign sign, bool shown) {
+    fcntl(lock->fd, F_OFD_SETLK,
+          &(struct flock){.l_type = shown ? F_RDLCK : F_UNLCK, .l_start = sign, .l_len = 1});
+}
+
+bool lock_sees(const struct lock *lock, enum sign sign) {
+    struct flock other = {.l_type = F_WRLCK, .l_start = sign, .l_len = 1};
+    return !fcntl(lock->fd, F_OFD_GETLK, &other) && other.l_type != F_UNLCK;
+}
+
+bool lock_is_wanted(const struct lock *lock) {
+    return lock_sees(lock, SIGN_WAITING) || lock_sees(lock, SIGN_TURN_OWED);
 }
 
 static bool acquire(struct lock *lock, enum hold hold, int flags) {
-    if (lock->hold < hold && !flock(lock->fd, (hold == HOLD_EXCLUSIVE ? LOCK_EX : LOCK_SH) | flags))
+    if (lock->hold < hold && !flock(lock->fd, (hold == HOLD_EXCLUSIVE ? LOCK_EX : LOCK_SH) | flags)) {
         lock->hold = hold;
+        lock->held_since = now_ns();
+    }
     return lock->hold >= hold;
 }
 
@@ -46,36 +63,83 @@ bool lock_try(struct lock *lock, enum hold hold) {
     return acquire(lock, hold, LOCK_NB);
 }
 
+bool lock_try_turn(struct lock *lock) {
+    lock->turn_due = lock->turn_due ? lock->turn_due : now_ns() + TURN_PATIENCE;
+    if (!lock_try(lock, HOLD_SHARED)) {
+        lock->turn_due = now_ns();
+        lock_show(lock, SIGN_TURN_OWED, true);
+    } else if (now_ns() < lock->turn_due && lock_sees(lock, SIGN_WAITING)) {
+        lock_release(lock);
+    } else {
+        lock_forgo_turn(lock);
+    }
+    return lock->hold != HOLD_NONE;
+}
+
+void lock_forgo_turn(struct lock *lock) {
+    if (lock->turn_due)
+        lock_show(lock, SIGN_TURN_OWED, false);
+    lock->turn_due = 0;
+}
+
+static void interrupt_wait(int signal) {
+    (void)signal;
+}
+
 static bool acquire_within_a_second(struct lock *lock, enum hold hold) {
-    show_waiting(lock->fd, true);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
     ualarm(900000, 100000);
     bool taken = acquire(lock, hold, 0);
     ualarm(0, 0);
-    show_waiting(lock->fd, !taken);
     return taken;
 }
 
-int lock_take(struct lock *lock, enum hold hold, struct error *error) {
-    enum phase outer = phases_enter(PHASE_WAIT);
-    for (bool told = false; !acquire_within_a_second(lock, hold); told = true) {
-        if (events_keep_alive(error))
-            return -1;
-        if (!told) {
-            events_status("queued 1");
-            events_log("waiting for another job to leave the device\n");
-        }
-    }
-    phases_enter(outer);
-    return 0;
+// Gives the device up again if a rehearsal is owed a turn, and returns whether that one took it.
+static bool give_way(struct lock *lock) {
+    if (lock->hold != HOLD_EXCLUSIVE || !lock_sees(lock, SIGN_TURN_OWED))
+        return false;
+    lock_release(lock);
+    for (int64_t deadline = now_ns() + COURTESY; lock_sees(lock, SIGN_TURN_OWED) && now_ns() < deadline;)
+        sleep_ns(MILLISECOND);
+    return !lock_sees(lock, SIGN_TURN_OWED) || !lock_try(lock, HOLD_EXCLUSIVE);
 }
 
-bool lock_is_wanted(const struct lock *lock) {
-    struct flock other = {.l_type = F_WRLCK};
-    return fcntl(lock->fd, F_OFD_GETLK, &other) || other.l_type != F_UNLCK;
+int lock_take(struct lock *lock, enum hold hold, struct error *error) {
+    int status = 0;
+    if (lock->hold >= hold)
+        return 0;
+    enum phase outer = phases_enter(PHASE_WAIT);
+    int64_t tell_at = now_ns() + SECOND / 2;
+    lock_show(lock, SIGN_WAITING, true);
+    while (!status && (!acquire_within_a_second(lock, hold) || give_way(lock))) {
+        status = events_keep_alive(error);
+        if (!status && now_ns() >= tell_at) {
+            events_status("queued 1");
+            events_log("waiting for another job to leave the device\n");
+            tell_at = INT64_MAX;
+        }
+    }
+    lock_show(lock, SIGN_WAITING, false);
+    phases_enter(outer);
+    return status;
+}
+
+int64_t lock_held_ns(const struct lock *lock) {
+    return lock->held_ns + (lock->hold == HOLD_EXCLUSIVE ? now_ns() - lock->held_since : 0);
 }
 
 void lock_release(struct lock *lock) {
+    lock->held_ns = lock_held_ns(lock);
     flock(lock->fd, LOCK_UN);
     lock->hold = HOLD_NONE;
+}
+
+int lock_clear_residents(struct lock *lock, struct error *error) {
+    int status = 0;
+    lock_show(lock, SIGN_WANTS_ROOM, true);
+    for (int64_t deadline = now_ns() + CLEARING_LIMIT;
+         !status && lock_sees(lock, SIGN_RESIDENT) && now_ns() < deadline; sleep_ns(MILLISECOND))
+        status = events_keep_alive(error);
+    lock_show(lock, SIGN_WANTS_ROOM, false);
+    return status;
 }

@@ -32,6 +32,17 @@ int plan_make(struct plan *plan, const struct job *job, bool gpu, enum purpose p
     return 0;
 }
 
+cJSON *plan_shapes_to_json(const struct plan *plan) {
+    cJSON *list = cJSON_CreateArray();
+    for (const struct shape *shape = plan->shapes; shape < plan->shapes + plan->shape_count; shape++) {
+        cJSON *row = shape_to_json(plan->problem, shape);
+        if (shape->derived)
+            json_set(row, "derived", cJSON_Duplicate(shape->derived, true));
+        cJSON_AddItemToArray(list, row);
+    }
+    return list;
+}
+
 bool plan_audits(const struct plan *plan) {
     return plan->purpose == PURPOSE_SANITIZER ||
            (plan->purpose == PURPOSE_VERDICT && plan->job->mode != MODE_BENCHMARK);

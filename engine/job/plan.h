@@ -33,6 +33,7 @@ struct recipe {
 // `few_shapes` is for a kernel that may be compiled again at each shape.
 int plan_make(struct plan *plan, const struct job *job, bool gpu, enum purpose purpose, bool few_shapes,
               struct error *error);
+cJSON *plan_shapes_to_json(const struct plan *plan); // each with its `derived`, if it has one
 bool plan_audits(const struct plan *plan);
 bool plan_is_timed(const struct plan *plan);
 bool plan_times(const struct plan *plan, int shape);

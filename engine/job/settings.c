@@ -7,8 +7,8 @@
 
 const char *const mode_names[MODE_COUNT] = {"full", "test", "benchmark", "leaderboard"};
 static const char *const limit_names[LIMIT_COUNT] = {
-    "build",  "first-call", "call",  "total", "memory", "tasks",     "disk",
-    "output", "silence",    "queue", "files", "space",  "kept-runs", "kept-space"};
+    "build",   "first-call", "call",  "total", "memory",    "tasks",      "disk", "output",
+    "silence", "queue",      "files", "space", "kept-runs", "kept-space", "cache"};
 
 void settings_default(struct settings *settings) {
     double host_mib = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / MIB;
@@ -28,7 +28,8 @@ void settings_default(struct settings *settings) {
                    [LIMIT_FILES] = 4096,
                    [LIMIT_SPACE] = 256,
                    [LIMIT_KEPT_RUNS] = 100000,
-                   [LIMIT_KEPT_SPACE] = 2048},
+                   [LIMIT_KEPT_SPACE] = 2048,
+                   [LIMIT_CACHE] = 1024},
     };
 }
 

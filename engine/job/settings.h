@@ -22,6 +22,7 @@ enum limit {
     LIMIT_SPACE,      // MiB in those files, and again in the sources of unfinished runs
     LIMIT_KEPT_RUNS,  // beyond these two, the oldest runs are pruned
     LIMIT_KEPT_SPACE, // MiB of their sources
+    LIMIT_CACHE,      // MiB of builds that are kept for it
     LIMIT_COUNT
 };
 

@@ -1,8 +1,7 @@
 #include "engine/judge/attempt.h"
 
-#include "engine/base/process.h"
+#include "engine/conclude/verdict.h"
 #include "engine/job/events.h"
-#include "engine/job/phases.h"
 
 #define LOOK_INTERVAL (5 * MILLISECOND)
 
@@ -15,8 +14,13 @@ int attempt_plan(struct attempt *attempt, struct hardware *hardware, const struc
     if ((files && !language) || plan_make(&attempt->plan, job, hardware->kind->gpu, purpose,
                                           language && language->traits.compiles_late, &failure->reason))
         return -1;
-    attempt->build =
-        (struct build){hardware->target, &attempt->plan, files, language, failure, .compiler.product_fd = -1};
+    attempt->build = (struct build){hardware->target,
+                                    &attempt->plan,
+                                    files,
+                                    language,
+                                    failure,
+                                    .compiler.product_fd = -1,
+                                    .artifact.submission_fd = -1};
     measure_begin(&attempt->rig, &attempt->plan, hardware, &attempt->build.artifact, &attempt->findings);
     return 0;
 }
@@ -45,23 +49,44 @@ static int set_up_while_building(struct attempt *attempt) {
     return 0;
 }
 
+// These are the failures that a frozen rehearsal's memory, or its queued work, could bring about.
+static bool may_be_neighbours_fault(const struct failure *failure) {
+    return failure->cause == CAUSE_OUT_OF_MEMORY || failure->cause == CAUSE_NO_ROOM ||
+           failure->cause == CAUSE_NOISE ||
+           (failure->cause == CAUSE_SUSPECT_TIME && failure->check == CHECK_CLOCK);
+}
+
+static void measure_alone_if_need_be(struct attempt *attempt) {
+    struct hardware *hardware = attempt->rig.hardware;
+    struct findings *findings = &attempt->findings;
+    measure_run(&attempt->rig);
+    if (!hardware->has_neighbours || !may_be_neighbours_fault(&findings->failure))
+        return;
+    events_log("the job failed beside others (%s), so it is measured again alone\n",
+               verdict_names[verdict_of(&findings->failure).verdict]);
+    measure_tear_down(&attempt->rig);
+    findings_free(findings);
+    *findings = (struct findings){.failure.stage = STAGE_RUN};
+    measure_begin(&attempt->rig, &attempt->plan, hardware, &attempt->build.artifact, findings);
+    if (!hardware_clear_neighbours(hardware, &findings->failure.reason))
+        measure_run(&attempt->rig);
+}
+
 void attempt_run(struct attempt *attempt) {
     struct hardware *hardware = attempt->rig.hardware;
     bool built =
         !build_start(&attempt->build) && !set_up_while_building(attempt) && !build_finish(&attempt->build);
-    process_set_slice(0);
-    phases_enter(PHASE_START);
-    sandbox_stop(&attempt->build.compiler.sandbox);
-    if (hardware->target->lock.hold == HOLD_SHARED)
-        lock_release(&hardware->target->lock);
+    build_leave_host(&attempt->build);
     if (built)
-        measure_run(&attempt->rig);
+        measure_alone_if_need_be(attempt);
     runner_stop(&attempt->build.artifact.runner);
     attempt->findings.peaks = hardware->peaks;
 }
 
 void attempt_run_aside(struct attempt *attempt, struct attempt *first) {
     measure_tear_down(&first->rig);
+    if (attempt->build.language->traits.compiles_late) // Python's start takes seconds
+        lock_release(&attempt->build.target->lock);
     events_mute(true);
     attempt_run(attempt);
     events_mute(false);

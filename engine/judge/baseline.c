@@ -1,18 +1,86 @@
 #include "engine/judge/baseline.h"
 
+#include "engine/build/interpreter.h"
 #include "engine/conclude/report.h"
 #include "engine/job/events.h"
+#include "engine/job/result.h"
+#include "engine/job/source.h"
 
-void baseline_compare(struct attempt *attempt, cJSON *result) {
-    const cJSON *files = attempt->plan.job->baseline;
+#include <math.h>
+#include <time.h>
+
+enum { LONGEST_KEPT_S = 24 * 60 * 60 };
+// By how much a control may move, as a factor. A CPU is shared with the whole host, so its own vary more.
+#define GPU_DRIFT 1.15
+#define CPU_DRIFT 1.5
+
+// The name holds all that the times depend on, apart from the host's state.
+static char *kept_path(const struct attempt *attempt) {
+    const struct plan *plan = &attempt->plan;
+    const struct build *build = &attempt->build;
+    struct error lack;
+    bool in_python = source_is_python(plan->job->baseline->child->string);
+    SCOPED_JSON cJSON *key = cJSON_CreateObject();
+    SCOPED_TEXT text = {0};
+    json_set(key, "files", cJSON_Duplicate(plan->job->baseline, true));
+    json_set_string(key, "problem", plan->job->problem_version);
+    json_set_string(key, "device", build->target->device->uuid);
+    json_set_number(key, "at_length", plan->job->mode == MODE_LEADERBOARD);
+    json_set_number(key, "sandbox", plan->settings.sandbox);
+    cJSON *shapes = cJSON_AddArrayToObject(key, "shapes");
+    for (int i = 0; i < plan->scored_count; i++)
+        cJSON_AddItemToArray(shapes, shape_to_json(plan->problem, &plan->shapes[i]));
+    cJSON *interpreter = !in_python           ? NULL
+                         : build->interpreter ? cJSON_Duplicate(build->interpreter, true)
+                                              : interpreter_find(build->target, &lack);
+    if (interpreter)
+        json_set(key, "interpreter", interpreter);
+    json_print(key, false, &text);
+    return target_cache_path(build->target, text.data, ".baseline.json");
+}
+
+static bool still_holds(const cJSON *kept, struct controls now, bool gpu) {
+    double most = log(gpu ? GPU_DRIFT : CPU_DRIFT);
+    return json_get(kept, "result") &&
+           fabs((double)time(NULL) - json_number(kept, "timed")) < LONGEST_KEPT_S &&
+           fabs(log(now.sweep_ns / json_number(kept, "sweep_ns"))) < most &&
+           (!gpu || fabs(log(now.launch_ns / json_number(kept, "launch_ns"))) < most);
+}
+
+static cJSON *time_baseline(struct attempt *first) {
     struct attempt baseline;
+    events_log("timing the baseline\n");
+    if (!attempt_plan(&baseline, first->rig.hardware, first->plan.job, first->plan.job->baseline,
+                      PURPOSE_BASELINE))
+        attempt_run_aside(&baseline, first);
+    cJSON *result = report_result(&baseline.plan, &baseline.findings, "");
+    attempt_free(&baseline);
+    return result;
+}
+
+// A baseline that fails is not kept, since the cause may pass.
+void baseline_compare(struct attempt *attempt, cJSON *result) {
+    const struct hardware *hardware = attempt->rig.hardware;
+    const cJSON *files = attempt->plan.job->baseline;
+    struct controls controls;
+    struct error error;
     if (!files || !files->child || attempt->findings.failure.cause != CAUSE_NONE ||
         !plan_is_timed(&attempt->plan))
         return;
-    events_log("timing the baseline\n");
-    if (!attempt_plan(&baseline, attempt->rig.hardware, attempt->plan.job, files, PURPOSE_BASELINE))
-        attempt_run_aside(&baseline, attempt);
-    SCOPED_JSON cJSON *base = report_result(&baseline.plan, &baseline.findings, "");
-    report_add_baseline(result, files->child->string, base);
-    attempt_free(&baseline);
+    SCOPED_FREE char *path = kept_path(attempt);
+    SCOPED_JSON cJSON *kept = json_load(path);
+    bool controlled = !hardware_time_controls(hardware, &controls, &error);
+    if (controlled && still_holds(kept, controls, hardware->kind->gpu)) {
+        events_log("the baseline's times are those of an earlier job\n");
+        report_add_baseline(result, files->child->string, json_get(kept, "result"));
+        return;
+    }
+    SCOPED_JSON cJSON *fresh = cJSON_CreateObject();
+    json_set(fresh, "result", time_baseline(attempt));
+    json_set_number(fresh, "timed", (double)time(NULL));
+    json_set_number(fresh, "sweep_ns", controls.sweep_ns);
+    json_set_number(fresh, "launch_ns", controls.launch_ns);
+    report_add_baseline(result, files->child->string, json_get(fresh, "result"));
+    if (controlled && result_verdict(json_get(fresh, "result")) == VERDICT_PASS)
+        json_save(path, fresh);
 }

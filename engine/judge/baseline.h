@@ -1,4 +1,6 @@
-// Times a job's baseline by the same clock, in a runner of its own, once the submission has passed.
+// Compares a submission that has passed with its job's baseline. That is timed by the same clock, in a runner
+// of its own. The times are kept in the cache, and serve every view until a control shows that the host has
+// drifted.
 #pragma once
 
 #include "engine/judge/attempt.h"

@@ -14,6 +14,7 @@
 #include "engine/judge/sanitizer.h"
 #include "engine/judge/soundness.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,6 +41,8 @@ static void judge_submission(struct hardware *hardware, const struct job *job) {
     SCOPED_JSON cJSON *result = report_result(&attempt.plan, &attempt.findings, hardware->device->name);
     baseline_compare(&attempt, result);
     json_set(result, "phases", phases_to_json());
+    json_set_number(result, "device_held_s",
+                    round((double)lock_held_ns(&hardware->target->lock) / MILLISECOND) / 1e3);
     summary_write(&attempt.findings, result, &log);
     events_result(result, log.data); // ahead of any cleaning up
     attempt_free(&attempt);

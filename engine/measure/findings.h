@@ -18,6 +18,8 @@ struct findings {
     struct peaks peaks;
     struct sandbox printed; // only its output is set: what the kernel printed
 
+    double tuning_s; // for which its autotuners timed their candidates, by its own word
+
     int rounds[CHECK_COUNT];                     // how often each check was made
     double worst[MAX_TENSORS], rms[MAX_TENSORS]; // the largest errors in rounds that passed
     double widening;                             // of the error bounds by a reference.py's rounding, at most

@@ -1,11 +1,15 @@
 #include "engine/measure/hardware.h"
 
+#include "engine/job/events.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
 
 enum { PEAK_TRIES = 7, IDLE_BATCH = 20, IDLE_BATCHES = 10, IDLE_NS = 1000000 };
+enum { CONTROL_SWEEPS = 7, LAUNCHES_PER_SWEEP = 16 };
+enum { NEIGHBOURS_SHARE = 4 }; // Frozen rehearsals may keep a quarter of the memory.
 
 static int look_up_peaks(struct hardware *hardware, struct error *error) {
     if (hardware->target->settings->peaks[0])
@@ -58,17 +62,62 @@ int hardware_wait(const struct hardware *hardware, struct error *error) {
 // On an idle GPU a tiny kernel is back in tens of microseconds. Beside another context that has work, it
 // waits out that one's time slice. A busy host or a context that is ending can delay it too, but not for
 // long.
-int hardware_check_idle(const struct hardware *hardware, struct error *error) {
-    for (int i = 0, prompt = 0; hardware->kind->gpu && prompt <= IDLE_BATCH / 2; i++) {
-        if (i == IDLE_BATCH * IDLE_BATCHES)
-            return FAIL(
-                error,
-                "another process is keeping the GPU busy: stop it, or choose another GPU with --device");
+static int look_for_idle(const struct hardware *hardware, int batches, bool *idle, struct error *error) {
+    int prompt = 0;
+    for (int i = 0; prompt <= IDLE_BATCH / 2 && i < IDLE_BATCH * batches; i++) {
         int64_t start = now_ns();
         hardware->kit.fill(hardware->sweep_buffer, 1, 1);
         if (hardware_wait(hardware, error))
             return -1;
         prompt = (i % IDLE_BATCH ? prompt : 0) + (now_ns() - start < IDLE_NS);
+    }
+    *idle = prompt > IDLE_BATCH / 2;
+    return 0;
+}
+
+size_t hardware_used_bytes(const struct hardware *hardware) {
+    size_t available = hardware->kind->gpu ? hardware->kind->free_bytes() : SIZE_MAX;
+    return available < hardware->device->memory_bytes ? hardware->device->memory_bytes - available : 0;
+}
+
+int hardware_clear_neighbours(struct hardware *hardware, struct error *error) {
+    events_log("other jobs' rehearsals are in the way, so they are ended\n");
+    hardware->has_neighbours = false;
+    return lock_clear_residents(&hardware->target->lock, error);
+}
+
+int hardware_require_quiet(struct hardware *hardware, struct error *error) {
+    bool idle = true;
+    if (hardware->has_neighbours && look_for_idle(hardware, 1, &idle, error))
+        return -1;
+    return idle ? 0 : hardware_clear_neighbours(hardware, error);
+}
+
+int hardware_check_idle(struct hardware *hardware, struct error *error) {
+    bool idle = true;
+    if (hardware_require_quiet(hardware, error) ||
+        (hardware->kind->gpu && look_for_idle(hardware, IDLE_BATCHES, &idle, error)))
+        return -1;
+    return idle
+               ? 0
+               : FAIL(
+                     error,
+                     "another process is keeping the GPU busy: stop it, or choose another GPU with --device");
+}
+
+// Each is the least of its tries, since noise only ever adds to it.
+int hardware_time_controls(const struct hardware *hardware, struct controls *controls, struct error *error) {
+    *controls = (struct controls){INFINITY, INFINITY};
+    for (int i = 0; i < CONTROL_SWEEPS * LAUNCHES_PER_SWEEP; i++) {
+        double *least = i % LAUNCHES_PER_SWEEP ? &controls->launch_ns : &controls->sweep_ns;
+        int64_t start = now_ns();
+        if (least == &controls->launch_ns)
+            hardware->kit.fill(hardware->sweep_buffer, 1, 1);
+        else
+            hardware->kit.sweep(hardware->sweep_buffer, hardware->device->sweep_bytes);
+        if (hardware_wait(hardware, error))
+            return -1;
+        *least = fmin(*least, (double)(now_ns() - start));
     }
     return 0;
 }
@@ -127,12 +176,19 @@ static int open_device(struct hardware *hardware, int operations_fd, struct erro
 }
 
 int hardware_occupy(struct hardware *hardware, int operations_fd, struct error *error) {
-    if (lock_take(&hardware->target->lock, HOLD_EXCLUSIVE, error) ||
-        (!hardware->sweep_buffer && open_device(hardware, operations_fd, error)))
+    struct lock *lock = &hardware->target->lock;
+    if (lock_take(lock, HOLD_EXCLUSIVE, error))
         return -1;
-    size_t available = hardware->kind->gpu ? hardware->kind->free_bytes() : SIZE_MAX;
-    hardware->foreign_bytes =
-        available < hardware->device->memory_bytes ? hardware->device->memory_bytes - available : 0;
+    hardware->has_neighbours = lock_sees(lock, SIGN_RESIDENT);
+    if (!hardware->sweep_buffer && open_device(hardware, operations_fd, error))
+        return -1;
+    // A kernel that is short of memory may take a slower path and say nothing, so it is not left to fail
+    // first.
+    if (hardware->has_neighbours &&
+        hardware_used_bytes(hardware) > hardware->device->memory_bytes / NEIGHBOURS_SHARE &&
+        hardware_clear_neighbours(hardware, error))
+        return -1;
+    hardware->foreign_bytes = hardware_used_bytes(hardware);
     // Another job may have measured the peaks while this one waited for the device.
     if (!hardware->peaks.source && look_up_peaks(hardware, error))
         return -1;

@@ -1,10 +1,11 @@
 #include "engine/measure/link.h"
 
+#include "engine/build/meter.h"
 #include "engine/job/phases.h"
 
 #include <string.h>
 
-#define LATE_BUILDS 5 // how many limits of a build a Python kernel gets over the whole job
+#define METER_INTERVAL (100 * MILLISECOND)
 #define LOOK_INTERVAL (10 * MILLISECOND)
 #define LONG_CALL (200 * MILLISECOND)
 #define NAP (MILLISECOND / 10)
@@ -19,7 +20,7 @@ int link_start(struct link *link) {
     link->runner->page->heap_bytes = (int64_t)link->arena->heap_bytes;
     link->runner->page->crowded = link->arena->hardware->target->crowded;
     link->loaded = false;
-    link->turn = link->runner->gpu; // a GPU's runner has its ORDER_START, which is zero, at once
+    link->turn = !link->runner->stepped; // a GPU's runner has its ORDER_START, which is zero, at once
     CONTROL_WRITE(link->runner->page->asked, link->turn);
     return runner_give(link->runner, link->arena->shared.fd, link->artifact->submission_fd,
                        &link->failure->reason);
@@ -96,11 +97,39 @@ static int explain_confession(struct link *link, enum order order) {
     return fail_run(link, known ? causes[said] : CAUSE_CRASH, order, message);
 }
 
+static int await_report(struct link *link, int64_t start, int64_t deadline, struct warden_report *report) {
+    return link->runner->stepped
+               ? sandbox_await(&link->runner->sandbox, deadline, report, &link->failure->reason)
+               : spin_for_answer(link, start, deadline, report);
+}
+
+// What its rehearsal did not foresee, a kernel may still compile on any call. That has a build's limit.
+static int await_with_compiling(struct link *link, enum order order, int64_t start, double limit_s,
+                                struct warden_report *report) {
+    double build_s = link->settings->limits[LIMIT_BUILD];
+    struct meter meter = {.read_at = start};
+    SCOPED_TEXT what = {0};
+    while (meter.running_s <= limit_s && meter.compiling_s <= build_s) {
+        if (await_report(link, start, meter.read_at + METER_INTERVAL, report))
+            return -1;
+        if (report->news != WARDEN_SILENT)
+            break;
+        meter_read(&meter, order == ORDER_LOAD || CONTROL_READ(link->runner->page->compiling));
+    }
+    link->compiling_s += meter.compiling_s;
+    link->spent_ns -= (int64_t)(meter.compiling_s * SECOND);
+    if (meter.compiling_s > build_s)
+        text_printf(&what, "the kernel did not finish compiling within %g s", build_s);
+    else if (link->compiling_s > BUILDS_PER_JOB * build_s)
+        text_printf(&what, "the kernel's compiling took more than %g s in all", BUILDS_PER_JOB * build_s);
+    return what.size ? fail_run(link, CAUSE_BUILD_TIME, order, what.data) : 0;
+}
+
 static int await_answer(struct link *link, enum order order, int64_t start, double limit_s, double *elapsed) {
-    struct warden_report report;
-    int64_t deadline = start + (int64_t)(limit_s * SECOND);
-    if (link->runner->gpu ? spin_for_answer(link, start, deadline, &report)
-                          : sandbox_await(&link->runner->sandbox, deadline, &report, &link->failure->reason))
+    struct warden_report report = {WARDEN_SILENT, 0};
+    if (link->artifact->traits.compiles_late && order >= ORDER_LOAD
+            ? await_with_compiling(link, order, start, limit_s, &report)
+            : await_report(link, start, start + (int64_t)(limit_s * SECOND), &report))
         return -1;
     if (report.news != WARDEN_STOPPED)
         return explain_end(link, order, report, limit_s);
@@ -114,7 +143,7 @@ static int await_answer(struct link *link, enum order order, int64_t start, doub
 
 int link_await_start(struct link *link) {
     double elapsed;
-    if (link->runner->gpu)
+    if (!link->runner->stepped)
         return await_answer(link, ORDER_START, now_ns(), RUNNER_PATIENCE_S, &elapsed);
     return runner_await_ready(link->runner, link->settings, link->failure)
                ? -1
@@ -145,12 +174,7 @@ int link_order(struct link *link, enum order order, double *elapsed) {
     double taken = 0;
     link->loaded |= order == ORDER_LOAD;
     link->warm &= order != ORDER_PREPARE;
-    // Python compiles as it runs, on any call: an autotuner may be keyed by the data.
-    double building_s = link->artifact->traits.compiles_late && order >= ORDER_LOAD ? limits[LIMIT_BUILD] : 0;
-    double limit_s =
-        !link->loaded ? RUNNER_PATIENCE_S : limits[link->warm ? LIMIT_CALL : LIMIT_FIRST_CALL] + building_s;
-    double total_s =
-        limits[LIMIT_TOTAL] + (link->artifact->traits.compiles_late ? LATE_BUILDS * limits[LIMIT_BUILD] : 0);
+    double limit_s = !link->loaded ? RUNNER_PATIENCE_S : limits[link->warm ? LIMIT_CALL : LIMIT_FIRST_CALL];
     if (order >= ORDER_PREPARE)
         describe_call(link, order == ORDER_PREPARE);
     link->runner->page->order = order;
@@ -160,7 +184,7 @@ int link_order(struct link *link, enum order order, double *elapsed) {
     enum phase outer = compiles ? phases_enter(PHASE_JIT) : PHASE_COUNT;
     int64_t start = now_ns();
     CONTROL_WRITE(link->runner->page->asked, ++link->turn);
-    if (!link->runner->gpu)
+    if (link->runner->stepped)
         sandbox_request(&link->runner->sandbox, WARDEN_STEP);
     int status = await_answer(link, order, start, limit_s, &taken);
     if (compiles)
@@ -173,15 +197,15 @@ int link_order(struct link *link, enum order order, double *elapsed) {
     link->spent_ns += link->loaded ? (int64_t)taken : 0;
     if (elapsed)
         *elapsed = taken;
-    if ((double)link->spent_ns > total_s * SECOND)
+    if ((double)link->spent_ns > limits[LIMIT_TOTAL] * SECOND)
         return FAIL_BY(link->failure, CAUSE_RUN_TIME, "the kernel's calls took more than %g s in all",
-                       total_s);
+                       limits[LIMIT_TOTAL]);
     return 0;
 }
 
 int link_inspect(struct link *link) {
     struct warden_report report;
-    bool stepped = !link->runner->gpu;
+    bool stepped = link->runner->stepped;
     if (stepped)
         sandbox_request(&link->runner->sandbox, WARDEN_INSPECT);
     if (sandbox_await(&link->runner->sandbox, stepped ? now_ns() + RUNNER_PATIENCE_S * SECOND : 0, &report,

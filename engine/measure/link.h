@@ -15,7 +15,8 @@ struct link {
     uint64_t turn;
     bool loaded;      // from here on, what befalls the runner is the submission's fault
     bool warm;        // solve has been called since the last prepare
-    int64_t spent_ns; // in the submission's code
+    int64_t spent_ns; // in the submission's code, apart from its compilers
+    double compiling_s;
     int64_t last_call_ns;
     struct control_place claims[MAX_TENSORS]; // as the runner last made them
     bool copy_told[MAX_TENSORS];

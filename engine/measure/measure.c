@@ -5,6 +5,9 @@
 #include "engine/measure/profile.h"
 #include "engine/measure/schedule.h"
 
+#include <math.h>
+#include <string.h>
+
 void measure_begin(struct rig *rig, const struct plan *plan, struct hardware *hardware,
                    struct artifact *artifact, struct findings *findings) {
     *rig =
@@ -30,22 +33,51 @@ int measure_set_up(struct rig *rig) {
     return schedule_reserve(rig);
 }
 
-static int play(struct rig *rig) {
+static void stop_runner(struct rig *rig) {
+    const struct control *page = rig->link.runner->page;
+    if (page && page->late_builds > 0)
+        events_log("builds that no rehearsal foresaw, and that were done with the device held: %d\n",
+                   (int)page->late_builds);
+    if (page)
+        rig->findings->tuning_s = fmax(0, (double)page->tuning_ns / SECOND);
+    runner_stop(rig->link.runner);
+}
+
+// `own_bytes` gets the device's memory that the judge has taken before the submission is loaded, apart from
+// the heap that it keeps for the submission.
+static int play(struct rig *rig, double *own_bytes) {
     struct error *error = &rig->findings->failure.reason;
     bool timed = plan_is_timed(rig->plan);
     if (!rig->arena.hardware && measure_set_up(rig))
         return -1;
     events_status("verifying 1/%d", rig->plan->shape_count);
-    if (link_await_start(&rig->link) || (timed && hardware_check_idle(rig->hardware, error)) ||
-        schedule_play(rig))
+    if (link_await_start(&rig->link))
+        return -1;
+    *own_bytes = fmax(0, (double)hardware_used_bytes(rig->hardware) - (double)rig->hardware->foreign_bytes -
+                             (double)rig->arena.heap_bytes) +
+                 (double)rig->hardware->device->sweep_bytes;
+    if ((timed && hardware_check_idle(rig->hardware, error)) || schedule_play(rig))
         return -1;
     if (rig->plan->purpose == PURPOSE_VERDICT)
         profile_collect(rig);
     // Load that began during the job has spoiled its times. The runner goes first, since it could be that
     // load.
     phases_enter(PHASE_START);
-    runner_stop(rig->link.runner);
+    stop_runner(rig);
     return timed ? hardware_check_idle(rig->hardware, error) : 0;
+}
+
+static void add_circumstances(struct rig *rig, double own_bytes) {
+    const struct hardware *hardware = rig->hardware;
+    const struct control *page = rig->link.runner->page;
+    struct failure *failure = &rig->findings->failure;
+    if (failure->cause == CAUSE_HOST && hardware->kind->gpu && hardware->kind->ran_out())
+        failure->cause = CAUSE_NO_ROOM;
+    if (failure->cause == CAUSE_OUT_OF_MEMORY && hardware->kind->gpu)
+        error_format(&failure->reason, "%.800s; the judge itself held %.0f of the GPU's %zu MiB",
+                     failure->reason.text, own_bytes / MIB, hardware->device->memory_bytes / MIB);
+    if (page && page->note[0])
+        text_add_quoted(&failure->detail, "kernel| ", page->note, strnlen(page->note, sizeof page->note));
 }
 
 void measure_run(struct rig *rig) {
@@ -54,10 +86,13 @@ void measure_run(struct rig *rig) {
     bool traced = plan_audits(rig->plan) && rig->plan->workload->handwritten;
     if (rig->link.artifact->traits.has_libraries)
         findings->library_guard = traced ? LIBRARY_TRACED : LIBRARY_ALLOWED;
-    if (!play(rig))
+    double own_bytes = 0;
+    if (play(rig, &own_bytes))
+        add_circumstances(rig, own_bytes);
+    else
         findings->failure.cause = CAUSE_NONE;
     phases_enter(PHASE_START);
-    runner_stop(rig->link.runner);
+    stop_runner(rig);
     findings->began = rig->link.turn > 1;
     text_add(&findings->printed.output, text_string(&sandbox->output), sandbox->output.size);
     findings->printed.output_size = sandbox->output_size;

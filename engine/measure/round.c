@@ -45,6 +45,8 @@ static int exchange(struct rig *rig, enum order order, uint64_t key, const struc
     const struct hardware *hardware = rig->hardware;
     bool bracketed = round->bracketed;
     double call;
+    if (hardware_require_quiet(rig->hardware, &rig->findings->failure.reason))
+        return -1;
     if (hardware->kind->reset_cache)
         hardware->kind->reset_cache();
     arena_arm(&rig->arena, key);

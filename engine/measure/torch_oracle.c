@@ -1,6 +1,7 @@
 #include "engine/measure/torch_oracle.h"
 
 #include "engine/base/file.h"
+#include "engine/build/records.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ static int give_order(struct torch_oracle *oracle, enum order order) {
     struct control *page = oracle->process->page;
     struct sandbox *sandbox = &oracle->process->sandbox;
     struct warden_report report = {WARDEN_SILENT, 0};
-    bool gpu = oracle->process->gpu;
+    bool gpu = !oracle->process->stepped;
     int64_t deadline = now_ns() + PATIENCE;
     page->order = order;
     CONTROL_WRITE(page->asked, ++oracle->turn);
@@ -38,6 +39,8 @@ static int give_order(struct torch_oracle *oracle, enum order order) {
     }
     if (report.news != WARDEN_STOPPED)
         return explain_end(oracle, report);
+    if (page->failure == FAILURE_MEMORY)
+        oracle->failure->cause = CAUSE_NO_ROOM;
     return page->failure ? FAIL(&oracle->failure->reason, "the problem's own code failed: %s", page->message)
                          : 0;
 }
@@ -59,16 +62,13 @@ static cJSON *describe_memory(const struct torch_oracle *oracle) {
 
 static void describe_job(const struct torch_oracle *oracle, struct text *out) {
     SCOPED_JSON cJSON *job = cJSON_CreateObject();
-    cJSON *shapes = cJSON_AddArrayToObject(job, "shapes");
-    for (int i = 0; i < oracle->plan->shape_count; i++) {
-        cJSON *shape = shape_to_json(oracle->plan->problem, &oracle->plan->shapes[i]);
-        json_set(shape, "derived", cJSON_Duplicate(oracle->plan->shapes[i].derived, true));
-        cJSON_AddItemToArray(shapes, shape);
-    }
+    SCOPED_TEXT text = {0};
+    json_set(job, "shapes", plan_shapes_to_json(oracle->plan));
     json_set(job, "problem", problem_public_json(oracle->plan->problem));
     json_set(job, "offsets", describe_memory(oracle));
     json_set_string(job, "source", oracle->plan->job->problem_code);
-    json_print(job, false, out);
+    json_print(job, false, &text);
+    records_add(out, "job", &text);
 }
 
 int torch_oracle_start(struct torch_oracle *oracle, const struct runner_command *command) {

@@ -5,15 +5,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { ATTEMPTS = 200, TINY_SHAPES = 2, ODD_SHAPES = 5, FEW_SHAPES = 3 };
+enum { ATTEMPTS = 200, RAGGED_SHAPES = 2, TINY_SHAPES = 2, ODD_SHAPES = 3 };
 
 enum kind {
     SMALLEST, // every dimension at its minimum
     TINY,
-    ODD,         // each dimension anywhere in its range, by order of magnitude
-    ONE_LARGE,   // one dimension near its maximum
-    ONE_CHANGED, // a scored shape with one dimension a few steps away
-    ALL_CHANGED,
+    ODD,          // each dimension anywhere in its range, by order of magnitude
+    ONE_LARGE,    // one dimension near its maximum
+    RAGGED,       // as ODD, but no dimension is a multiple of any tile that its range allows to avoid
+    ONE_SMALLEST, // the same with one dimension at its minimum, and the next at its maximum if that fits
+    ONE_CHANGED,  // a scored shape with one dimension a few steps away
+    NEIGHBOUR,    // a scored shape with each dimension at the next ragged value
+    ONE_NEXT,     // the cheapest scored shape with one dimension at the next ragged value
 };
 
 struct chooser {
@@ -21,6 +24,7 @@ struct chooser {
     const struct workload *workload;
     struct random random;
     double flops, bytes; // of the largest scored shape
+    const struct shape *cheapest;
     struct shape smallest, *shapes;
     int count;
 };
@@ -43,28 +47,82 @@ static int64_t nearby(struct chooser *chooser, const struct dim *dim, int64_t va
                              (random_below(&chooser->random, 2) ? distance : -distance));
 }
 
-// `shrink` falls with each attempt, so that a problem with many dimensions still finds a shape that fits.
+// An odd number of steps fills no tile whose size is a larger power of two than the step.
+static bool is_ragged(const struct dim *dim, int64_t value) {
+    return (dim->min % dim->step ? value : value / dim->step) % 2;
+}
+
+// The nearest other value that is ragged, in the given direction if the range goes on that way.
+static int64_t next_ragged(const struct dim *dim, int64_t value, bool upwards) {
+    for (int turn = 0; turn < 2; turn++, upwards = !upwards)
+        for (int64_t steps = 1; steps <= 2; steps++) {
+            int64_t next = value + (upwards ? steps : -steps) * dim->step;
+            if (next >= dim->min && next <= dim->max && is_ragged(dim, next))
+                return next;
+        }
+    return value == dim->min ? value_at(dim, 1) : value - dim->step;
+}
+
+static int64_t ragged_near(const struct dim *dim, int64_t value) {
+    return is_ragged(dim, value) ? value : next_ragged(dim, value, true);
+}
+
+// It is above the minimum too, unless the problem's conditions have refused many such attempts.
+static int64_t any_ragged(struct chooser *chooser, const struct dim *dim, double shrink) {
+    int64_t value = any_magnitude(chooser, dim, shrink);
+    bool raised = value == dim->min && (shrink > 0.6 || random_below(&chooser->random, 2));
+    if (dim->max - dim->min < 2 * dim->step) // Its only ragged value may be the minimum.
+        return raised ? dim->max : value;
+    return ragged_near(dim, raised ? value_at(dim, 1) : value);
+}
+
+// The next dimension after `which` whose range has more than one value; perhaps `which` itself.
+static int next_varying(const struct chooser *chooser, int which) {
+    int next = which;
+    do
+        next = (next + 1) % chooser->problem->dim_count;
+    while (next != which && chooser->workload->dims[next].min == chooser->workload->dims[next].max);
+    return next;
+}
+
+// The first attempt alternates the direction. Later ones draw it, and in the end leave some dimensions alone.
+static int64_t neighbour(struct chooser *chooser, int dim, int64_t value, int which, double shrink) {
+    bool upwards = shrink == 1 ? (which + dim) % 2 == 0 : random_below(&chooser->random, 2);
+    bool stays = shrink < 0.5 && random_below(&chooser->random, 2);
+    return stays ? value : next_ragged(&chooser->workload->dims[dim], value, upwards);
+}
+
+// `which` is a dimension or a scored shape, as the kind needs. `shrink` falls with each attempt, so that a
+// problem with many dimensions still finds a shape that fits.
 static struct shape draw(struct chooser *chooser, enum kind kind, int which, double shrink) {
+    const struct workload *workload = chooser->workload;
+    const struct shape *scored =
+        kind == ONE_NEXT ? chooser->cheapest : &workload->shapes[which % workload->shape_count];
     struct shape shape = {0};
     int changed = (int)random_below(&chooser->random, chooser->problem->dim_count);
     for (int i = 0; i < chooser->problem->dim_count; i++) {
-        const struct dim *dim = &chooser->workload->dims[i];
-        if (kind == SMALLEST)
+        const struct dim *dim = &workload->dims[i];
+        if (kind == SMALLEST || (kind == ONE_SMALLEST && i == which) || dim->min == dim->max)
             shape.dims[i] = dim->min;
         else if (kind == TINY)
             shape.dims[i] = value_at(dim, random_below(&chooser->random, 9));
+        else if (kind == ONE_SMALLEST && i == next_varying(chooser, which) && shrink > 0.75)
+            shape.dims[i] = ragged_near(dim, value_at(dim, INT32_MAX));
+        else if (kind == RAGGED || kind == ONE_SMALLEST)
+            shape.dims[i] = any_ragged(chooser, dim, shrink);
         else if (kind == ONE_LARGE && i == which)
             shape.dims[i] = nearby(chooser, dim, dim->max);
         else if (kind == ODD || kind == ONE_LARGE)
             shape.dims[i] = any_magnitude(chooser, dim, shrink);
-        else if (kind == ALL_CHANGED || i == changed)
-            shape.dims[i] = nearby(chooser, dim, chooser->workload->shapes[which].dims[i]);
+        else if (kind == NEIGHBOUR || (kind == ONE_NEXT && i == which))
+            shape.dims[i] = neighbour(chooser, i, scored->dims[i], kind == NEIGHBOUR ? which : 1, shrink);
         else
-            shape.dims[i] = chooser->workload->shapes[which].dims[i];
+            shape.dims[i] =
+                kind == ONE_CHANGED && i == changed ? nearby(chooser, dim, scored->dims[i]) : scored->dims[i];
     }
     if (kind == ONE_LARGE &&
         shape_unmet_condition(chooser->problem, &shape)) // another may have to grow with it
-        shape.dims[changed] = chooser->workload->dims[changed].max;
+        shape.dims[changed] = workload->dims[changed].max;
     return shape;
 }
 
@@ -96,7 +154,7 @@ static bool admissible(const struct chooser *chooser, const struct shape *shape,
 }
 
 static void choose(struct chooser *chooser, enum kind kind, int which) {
-    double share = kind == ONE_CHANGED || kind == ALL_CHANGED ? 1.25 : kind == ONE_LARGE ? 1 : 0.25;
+    double share = kind >= ONE_CHANGED ? 1.25 : kind == ONE_LARGE || kind == ONE_SMALLEST ? 1 : 0.25;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         struct shape shape = draw(chooser, kind, which, 1 - (double)attempt / ATTEMPTS);
         if (admissible(chooser, &shape, share)) {
@@ -106,43 +164,54 @@ static void choose(struct chooser *chooser, enum kind kind, int which) {
     }
 }
 
-static int choose_listed(struct chooser *chooser, int wanted) {
-    int left = cJSON_GetArraySize(chooser->workload->hidden);
-    for (const cJSON *listed = chooser->workload->hidden->child; listed; listed = listed->next)
-        if (random_below(&chooser->random, left--) < wanted - chooser->count)
-            chooser->shapes[chooser->count++] = shape_from_json(chooser->problem, listed);
+static int take_listed(struct chooser *chooser) {
+    for (const cJSON *listed = chooser->workload->hidden->child; listed && chooser->count < MAX_HIDDEN;
+         listed = listed->next)
+        chooser->shapes[chooser->count++] = shape_from_json(chooser->problem, listed);
     return chooser->count;
+}
+
+static void choose_for_each_dimension(struct chooser *chooser, enum kind kind) {
+    for (int i = 0; i < chooser->problem->dim_count; i++)
+        if (chooser->workload->dims[i].min < chooser->workload->dims[i].max)
+            choose(chooser, kind, i);
+}
+
+static void choose_several(struct chooser *chooser, enum kind kind, int count) {
+    for (int i = 0; i < count; i++)
+        choose(chooser, kind, i);
 }
 
 int hidden_shapes(const struct problem *problem, const struct workload *workload, uint64_t key, bool few,
                   struct shape shapes[MAX_HIDDEN]) {
     // Work this small costs nothing, however small the scored shapes are.
-    struct chooser chooser = {problem, workload, {.key = key}, .flops = 1e6, .bytes = 1e6, .shapes = shapes};
+    struct chooser chooser = {
+        problem, workload, .flops = 1e6, .bytes = 1e6, .cheapest = workload->shapes, .shapes = shapes};
     if (workload->hidden)
-        return choose_listed(&chooser, few ? FEW_SHAPES : MAX_HIDDEN);
-    for (int i = 0; i < workload->shape_count; i++) {
-        chooser.flops = fmax(chooser.flops, shape_evaluate(problem, &workload->shapes[i], problem->flops));
-        chooser.bytes = fmax(chooser.bytes, shape_evaluate(problem, &workload->shapes[i], problem->bytes));
+        return take_listed(&chooser);
+    for (const struct shape *shape = workload->shapes; shape < workload->shapes + workload->shape_count;
+         shape++) {
+        double bytes = shape_evaluate(problem, shape, problem->bytes);
+        chooser.flops = fmax(chooser.flops, shape_evaluate(problem, shape, problem->flops));
+        chooser.bytes = fmax(chooser.bytes, bytes);
+        if (bytes < shape_evaluate(problem, chooser.cheapest, problem->bytes))
+            chooser.cheapest = shape;
     }
     for (int i = 0; i < problem->dim_count; i++)
         chooser.smallest.dims[i] = workload->dims[i].min;
-    if (few) {
-        choose(&chooser, TINY, 0);
-        choose(&chooser, ODD, 0);
-        choose(&chooser, ALL_CHANGED, (int)random_below(&chooser.random, workload->shape_count));
-        return chooser.count;
-    }
+
     choose(&chooser, SMALLEST, 0);
-    for (int i = 0; i < TINY_SHAPES; i++)
-        choose(&chooser, TINY, 0);
-    for (int i = 0; i < ODD_SHAPES; i++)
-        choose(&chooser, ODD, 0);
-    for (int i = 0; i < problem->dim_count; i++)
-        if (workload->dims[i].min < workload->dims[i].max)
-            choose(&chooser, ONE_LARGE, i);
-    for (int i = 0; i < workload->shape_count; i++) {
-        choose(&chooser, ONE_CHANGED, i);
-        choose(&chooser, ALL_CHANGED, i);
-    }
+    choose_for_each_dimension(&chooser, ONE_SMALLEST);
+    choose_several(&chooser, NEIGHBOUR, workload->shape_count > 1 ? workload->shape_count : 2);
+    choose_for_each_dimension(&chooser, ONE_NEXT);
+
+    chooser.random = (struct random){.key = key, .counter = 1 << 30};
+    choose_several(&chooser, RAGGED, RAGGED_SHAPES);
+    if (few)
+        return chooser.count;
+    choose_several(&chooser, TINY, TINY_SHAPES);
+    choose_several(&chooser, ODD, ODD_SHAPES);
+    choose_for_each_dimension(&chooser, ONE_LARGE);
+    choose_several(&chooser, ONE_CHANGED, workload->shape_count);
     return chooser.count;
 }

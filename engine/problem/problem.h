@@ -1,7 +1,7 @@
 // Parses the text of a problem.json, and works out the sizes that follow from a shape. It reads no file.
 #pragma once
 
-#include "engine/problem/types.h"
+#include "engine/problem/shape.h"
 
 // On failure there is nothing to free.
 int problem_parse(struct problem *problem, const char *json_text, struct error *error);
@@ -9,21 +9,3 @@ int problem_parse(struct problem *problem, const char *json_text, struct error *
 int problem_set_cases(struct problem *problem, bool gpu, const cJSON *cases, struct error *error);
 cJSON *problem_public_json(const struct problem *problem); // all that a kernel may know
 void problem_free(struct problem *problem);
-
-bool tensor_is_loaded(const struct tensor *tensor); // given new values on every call
-bool tensor_is_result(const struct tensor *tensor); // compared with the reference
-
-const struct workload *problem_workload(const struct problem *problem, bool gpu);
-int shape_try_expression(const char *expression, const struct problem *problem, const struct shape *shape,
-                         double *value, struct error *error);
-double shape_evaluate(const struct problem *problem, const struct shape *shape, const char *expression);
-// The first of the problem's conditions that the shape does not meet, or NULL.
-const char *shape_unmet_condition(const struct problem *problem, const struct shape *shape);
-struct kit_tensor shape_tensor(const struct problem *problem, const struct shape *shape,
-                               int tensor); // no data
-size_t shape_elements(const struct problem *problem, const struct shape *shape, int tensor);
-size_t shape_bytes(const struct problem *problem, const struct shape *shape, int tensor);
-struct shape shape_from_json(const struct problem *problem, const cJSON *json); // one that has been checked
-cJSON *shape_to_json(const struct problem *problem, const struct shape *shape);
-void shape_describe(const struct problem *problem, const struct shape *shape,
-                    struct text *out); // "rows=2 cols=3"

@@ -1,5 +1,6 @@
 // The section of problem.json that tells the Python shim how a Model is built and what `reference` offers.
 #include "engine/problem/parse.h"
+#include "engine/problem/shape.h"
 
 static int check_expressions(const struct problem *problem, const cJSON *list, struct fault *fault) {
     double value;

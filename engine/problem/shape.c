@@ -1,4 +1,4 @@
-#include "engine/problem/problem.h"
+#include "engine/problem/shape.h"
 
 #include "engine/problem/expression.h"
 

@@ -1,5 +1,6 @@
 // The shapes of one kind of device: those of problem.json, or those that a job gives in their place.
 #include "engine/problem/parse.h"
+#include "engine/problem/shape.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 """Describes this interpreter for the judge, as one line of JSON. It imports nothing that is slow."""
 
 import glob
+import hashlib
 import importlib.machinery
 import json
 import os
@@ -36,6 +37,13 @@ def bundled_hip() -> str:
     return found[0] if found else ""
 
 
+def fingerprint() -> str:
+    """It changes when any package is installed or upgraded, and with the shim. Builds are kept under it."""
+    packages = [sorted(glob.glob(glob.escape(folder) + "/*-info")) for folder in sys.path]
+    shim = sorted(glob.glob(glob.escape(os.path.dirname(os.path.abspath(__file__))) + "/**/*.py", recursive=True))
+    return hashlib.sha256(repr([packages, [(path, os.path.getmtime(path)) for path in shim]]).encode()).hexdigest()
+
+
 def describe() -> dict[str, object]:
     del sys.path[0]
     sys.path[:] = [os.path.abspath(folder) for folder in sys.path if may_be_shown(folder)]
@@ -52,6 +60,7 @@ def describe() -> dict[str, object]:
         "torch": torch.get("__version__", ""),
         "cuda": bool(torch.get("cuda")),
         "hip": bool(torch.get("hip")),
+        "fingerprint": fingerprint(),
         "hip_library": bundled_hip(),
         "versions": versions + (" and Triton" if package_folder("triton") else ""),
     }

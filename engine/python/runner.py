@@ -3,14 +3,14 @@
 It is a convenience, not a guard: the submission can change any of it, and the judge believes none of it.
 """
 
-import os
 import sys
 
+from kernalinfs_shim import leftovers
 from kernalinfs_shim.link import Link
 
 
 def main(library: str, kind: str) -> None:
-    os.environ["HOME"] = os.getcwd()  # where the compilers keep their caches
+    leftovers.choose_folders()
     link = Link(library, kind)  # ahead of PyTorch, whose cudaMalloc it replaces
     from kernalinfs_shim.serve import serve
 

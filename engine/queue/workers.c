@@ -87,7 +87,7 @@ static int start_judge(struct worker *worker, struct error *error) {
     if (!files)
         return FAIL(error, "cannot read the source back from the state directory: save it again");
     SCOPED_JSON cJSON *job = job_new(run->identity, &queue->entries[index->problem], files, queue->settings);
-    json_set_string(job, "owner", index->directory);
+    json_set_string(job, "owner", index->view->directory);
     if (index->best)
         json_set_number(job, "best_ns", index->best->time_ns);
     if (queue->settings->launcher)

@@ -8,11 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The runner's descriptors, which follow the warden's. A Python runner's library is its job, as JSON. A
+// The runner's descriptors, which follow the warden's. A Python runner's library is its job, as records. A
 // runner may start before its job: the arena's and the library's are a socket at first, and the real ones
 // come through that.
 enum { RUNNER_FD_CONTROL = 5, RUNNER_FD_ARENA, RUNNER_FD_LIBRARY, RUNNER_FD_FILTER };
 enum { CONTROL_MAX_FIELDS = 64, CONTROL_MAX_TENSORS = 32, CONTROL_MAX_RANK = 6, CONTROL_LIE_NS = 200000 };
+enum { CONTROL_MAX_PASSES = 6 }; // of a rehearsal over its shapes
 enum { CONTROL_MAX_LAUNCHES = 512, CONTROL_NAME_BYTES = 200 };
 #define RUNNER_CUPTI_VARIABLE "KERNALINFS_CUPTI" // the library's path
 #define CONTROL_MAX_PADDING ((size_t)16 << 20)   // between the elements of a returned result
@@ -82,7 +83,7 @@ struct control {
     int64_t order, crowded, naps;
     uint64_t answered CONTROL_OWN_LINE;
     int64_t failure, traces; // traces: how many saw any work
-    int64_t ready;           // a GPU's runner has started up
+    int64_t ready;           // a runner that is not stepped has started up
     int64_t arena_bytes CONTROL_OWN_LINE;
     int64_t heap_offset, heap_bytes; // the part of the arena that a Python runner allocates from
     // struct problem: the dimensions, then the tensors and the workspace as offsets into the arena (or
@@ -94,6 +95,11 @@ struct control {
     char call[4096];                 // a shape's `derived`, as JSON
     struct control_bounds bounds;
     struct control_profile profile;
+    int64_t compiling CONTROL_OWN_LINE; // a Python runner is inside a compiler
+    int64_t late_builds;                // how many its rehearsal did not foresee
+    int64_t tuning_ns;                  // how long its autotuners have timed their candidates
+    char note[CONTROL_NAME_BYTES * 2];  // what it has chosen at this shape in an autotuner's place
+    uint64_t cores[16];                 // the judge's, as a cpu_set_t: a runner starts up on those for builds
 };
 
 // Whether the judge can seal a result of `bytes` that is spread over `span` bytes from `offset`.

@@ -7,13 +7,16 @@
 #include "engine/runner/serve.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { RUNTIME_SUCCESS = 0, RUNTIME_INVALID_VALUE = 1, RUNTIME_OUT_OF_MEMORY = 2 };
 
 // The shim reads these by name, so that control.h alone has their values.
 #define SHARE(name) RUNNER_EXPORT const int runner_##name = name
+SHARE(RUNNER_FD_ARENA);
 SHARE(RUNNER_FD_LIBRARY);
+SHARE(CONTROL_MAX_PASSES);
 SHARE(CONTROL_MAX_RANK);
 SHARE(CONTROL_NAME_BYTES);
 SHARE(ORDER_START);
@@ -89,6 +92,26 @@ RUNNER_EXPORT bool runner_place(int tensor, const char *address, size_t span, si
 
 RUNNER_EXPORT void runner_place_copied(int tensor) {
     runner.control->places[tensor] = (struct control_place){.where = PLACE_COPIED};
+}
+
+RUNNER_EXPORT void runner_tell_ready(void) {
+    CONTROL_WRITE(runner.control->ready, 1);
+}
+
+RUNNER_EXPORT void runner_tell_compiling(bool compiling) {
+    CONTROL_WRITE(runner.control->compiling, compiling);
+}
+
+RUNNER_EXPORT void runner_count_late_build(void) {
+    runner.control->late_builds++;
+}
+
+RUNNER_EXPORT void runner_count_tuning(int64_t nanoseconds) {
+    runner.control->tuning_ns += nanoseconds;
+}
+
+RUNNER_EXPORT void runner_set_note(const char *note) {
+    snprintf(runner.control->note, sizeof runner.control->note, "%s", note);
 }
 
 RUNNER_EXPORT void runner_count_trace(void) {

@@ -23,7 +23,7 @@ bool runner_open(const char *kind) {
     return runner.backend && runner.control != MAP_FAILED;
 }
 
-static const char *restrict_system_calls(void) {
+const char *runner_restrict(void) {
     static struct sock_filter code[BPF_MAXINSNS];
     ssize_t size = pread(RUNNER_FD_FILTER, code, sizeof code, 0);
     struct sock_fprog program = {(unsigned short)((size_t)size / sizeof *code), code};
@@ -54,10 +54,12 @@ static bool receive_job(void) {
 static const char *start(void) {
     if (!receive_job())
         return "the shared buffers did not arrive";
+    if (runner.backend != &cpu_backend)
+        syscall(SYS_sched_setaffinity, 0, sizeof runner.control->cores, runner.control->cores);
     const char *fault = runner.backend->start(RUNNER_FD_ARENA, (size_t)runner.control->arena_bytes,
                                               &runner.arena, &runner.stream);
     close(RUNNER_FD_ARENA);
-    return fault ? fault : restrict_system_calls();
+    return fault ? fault : runner_restrict();
 }
 
 void runner_fail(enum confession failure, const char *message, const char *detail) {

@@ -18,6 +18,7 @@ extern struct runner {
 } runner;
 
 RUNNER_EXPORT bool runner_open(const char *kind);
+RUNNER_EXPORT const char *runner_restrict(void); // its system calls, as ORDER_START does
 // Returns the next order that concerns the submission. ORDER_START has by then mapped the arena.
 RUNNER_EXPORT enum order runner_await(void);
 // Field `index` of struct problem, with an offset made into an address.

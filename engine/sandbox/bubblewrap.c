@@ -97,7 +97,8 @@ int bubblewrap_command(const struct sandbox_plan *plan, const char *warden, stru
     add_mounts(&whole.mounts, argv);
     sandbox_plan_free(&whole);
 
-    int filter = add_files(plan->files, argv, descriptors, error) ? -1 : filter_for_sandbox(error);
+    int filter =
+        add_files(plan->files, argv, descriptors, error) ? -1 : filter_for_sandbox(plan->keeps_cores, error);
     if (filter < 0)
         return -1;
     words_add(argv, "--seccomp");

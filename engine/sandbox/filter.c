@@ -49,7 +49,7 @@ static int compile(struct filter *filter, struct error *error) {
     return fd;
 }
 
-int filter_for_sandbox(struct error *error) {
+int filter_for_sandbox(bool keeps_cores, struct error *error) {
     // clang-format off
     static const char *const refused[] = {
         "ptrace", "process_vm_readv", "process_vm_writev", "process_madvise", "pidfd_getfd", "kcmp",
@@ -70,6 +70,8 @@ int filter_for_sandbox(struct error *error) {
     add(&filter, REFUSE, "clone", HAS_BITS(0, CLONE_NEWUSER, CLONE_NEWUSER));
     add(&filter, REFUSE, "socket", &(struct scmp_arg_cmp){0, SCMP_CMP_NE, AF_UNIX, 0});
     add(&filter, REFUSE, "ioctl", HAS_BITS(1, UINT32_MAX, TIOCSTI));
+    if (keeps_cores)
+        add(&filter, REFUSE, "sched_setaffinity", NULL);
     return compile(&filter, error);
 }
 

@@ -16,6 +16,7 @@ struct sandbox_plan {
     const int *passed_fds;       // the command has them from WARDEN_FD_PASSED up
     int passed_count;
     bool stepped, forks; // as in struct warden_orders
+    bool keeps_cores;    // it cannot move to other cores than those that it starts on
     bool semaphores;     // it gets a small /dev/shm
     const char *kept;    // a file that the command makes, to be copied into kept_fd
     int kept_fd;

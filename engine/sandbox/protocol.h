@@ -20,13 +20,15 @@ struct warden_orders {
     char kept[64];        // a file to copy to WARDEN_FD_KEPT if the command succeeds, or empty
 };
 
-// Later messages from the judge, one byte each, and only when stepped.
-enum { WARDEN_STEP = 's', WARDEN_INSPECT = 'i' };
+// Later messages from the judge, one byte each. The first two are for a stepped command, and the others for
+// any other.
+enum { WARDEN_STEP = 's', WARDEN_INSPECT = 'i', WARDEN_FREEZE = 'f', WARDEN_THAW = 't' };
 
 enum warden_news {
     WARDEN_STARTED,
     WARDEN_FAILED,  // it could not start the command; value: errno
     WARDEN_STOPPED, // every thread has stopped; value: nanoseconds since the step began
+    WARDEN_FROZEN,  // every process has been stopped, until WARDEN_THAW
     WARDEN_STRAYED, // the command ran when it should have been stopped
     WARDEN_EXITED,  // value: its status
     WARDEN_KILLED,  // value: the signal

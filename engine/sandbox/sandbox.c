@@ -135,6 +135,8 @@ static void collect_output(struct sandbox *sandbox) {
 
 struct warden_report sandbox_wait(struct sandbox *sandbox, int64_t deadline) {
     struct warden_report report = {WARDEN_SILENT, 0};
+    if (sandbox->held_back.news != WARDEN_STARTED)
+        return sandbox->held_back;
     for (bool waiting = true; waiting;) {
         struct pollfd watched[] = {{sandbox->channel, POLLIN, 0}, {sandbox->output_fd, POLLIN, 0}};
         int64_t left = deadline - now_ns();
@@ -161,6 +163,30 @@ int sandbox_await(struct sandbox *sandbox, int64_t deadline, struct warden_repor
         *report = sandbox_wait(sandbox, soon < deadline ? soon : deadline);
     } while (report->news == WARDEN_SILENT && now_ns() < deadline);
     return 0;
+}
+
+static bool await_frozen(struct sandbox *sandbox) {
+    struct warden_report report = {WARDEN_SILENT, 0};
+    for (int64_t deadline = now_ns() + STOP_LIMIT; report.news == WARDEN_SILENT && now_ns() < deadline;)
+        report = sandbox_wait(sandbox, deadline);
+    if (report.news != WARDEN_FROZEN)
+        sandbox->held_back =
+            report.news == WARDEN_SILENT ? (struct warden_report){WARDEN_STRAYED, 0} : report;
+    return report.news == WARDEN_FROZEN;
+}
+
+// With no sandbox, the warden shares the command's process group and is stopped with it.
+void sandbox_freeze(struct sandbox *sandbox, bool frozen) {
+    if (!sandbox->pid || sandbox->frozen == frozen)
+        return;
+    sandbox->frozen = frozen;
+    if (sandbox->directory) {
+        kill(-sandbox->pid, frozen ? SIGSTOP : SIGCONT);
+        return;
+    }
+    sandbox_request(sandbox, frozen ? WARDEN_FREEZE : WARDEN_THAW);
+    if (frozen && !await_frozen(sandbox))
+        sandbox_stop(sandbox);
 }
 
 // The warden is bubblewrap's only child. Once the warden has been reaped, its namespace is empty.

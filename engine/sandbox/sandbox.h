@@ -13,7 +13,9 @@ struct sandbox {
     int channel, output_fd;
     struct text output; // the first SANDBOX_KEPT_OUTPUT bytes that it printed
     size_t output_size, output_limit;
-    char *directory; // on the host, if it is not isolated
+    bool frozen;
+    struct warden_report held_back; // news that came in place of WARDEN_FROZEN; WARDEN_STARTED if none did
+    char *directory;                // on the host, if it is not isolated
 };
 
 // Returns once the command has started. A failure is never the command's fault.
@@ -24,6 +26,8 @@ struct warden_report sandbox_wait(struct sandbox *sandbox, int64_t deadline);
 // The same for a judge, which stays in touch with its caller meanwhile. Signals do not end the wait.
 int sandbox_await(struct sandbox *sandbox, int64_t deadline, struct warden_report *report,
                   struct error *error);
+// Stops every process of a command that is not stepped, and returns once none runs; or lets them go on.
+void sandbox_freeze(struct sandbox *sandbox, bool frozen);
 // Kills whatever still runs and waits until it is gone. The output stays.
 void sandbox_stop(struct sandbox *sandbox);
 void sandbox_free(struct sandbox *sandbox);

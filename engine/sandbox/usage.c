@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { STATUS_BYTES = 8192 };
 
 // The key starts with a newline, which a process cannot put into its name.
 static int64_t field(const char *status, const char *key) {
@@ -14,21 +17,38 @@ static int64_t field(const char *status, const char *key) {
     return found ? strtoll(found + strlen(key), NULL, 10) : 0;
 }
 
-// Returns false for a task that has no memory to show, as a main thread that has exited.
-static bool add_task(const char *directory, const char *id, int64_t *threads, struct usage *usage) {
-    char path[600], status[8192];
+static void read_status(const char *directory, const char *id, char status[STATUS_BYTES]) {
+    char path[600];
     snprintf(path, sizeof path, "%s/%s/status", directory, id);
     int fd = open(path, O_RDONLY);
-    ssize_t size = fd < 0 ? 0 : read(fd, status, sizeof status - 1);
+    ssize_t size = fd < 0 ? 0 : read(fd, status, STATUS_BYTES - 1);
     close(fd);
     status[size > 0 ? size : 0] = '\0';
+}
+
+// Visits each process or thread that a directory lists, apart from the warden.
+static void for_each_id(const char *directory, void (*visit)(const char *id, void *context), void *context) {
+    DIR *ids = opendir(directory);
+    if (!ids)
+        return;
+    for (const struct dirent *entry; (entry = readdir(ids));)
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9' && strcmp(entry->d_name, "1") != 0)
+            visit(entry->d_name, context);
+    closedir(ids);
+}
+
+// Returns false for a task that has no memory to show, as a main thread that has exited.
+static bool add_task(const char *directory, const char *id, int64_t *threads, struct usage *usage) {
+    char status[STATUS_BYTES];
+    read_status(directory, id, status);
     *threads = field(status, "\nThreads:");
     usage->memory_bytes += 1024 * (field(status, "\nRssAnon:") + field(status, "\nRssShmem:") +
                                    field(status, "\nVmSwap:") + field(status, "\nVmPTE:"));
     return strstr(status, "\nRssAnon:");
 }
 
-static void add_process(const char *id, struct usage *usage) {
+static void add_process(const char *id, void *total) {
+    struct usage *usage = total;
     char directory[300];
     int64_t threads;
     bool measured = add_task("/proc", id, &threads, usage);
@@ -49,11 +69,38 @@ void usage_measure(struct usage *usage) {
         usage->disk_full = disk.f_blocks && !disk.f_bavail;
         usage->files = (int64_t)(disk.f_files - disk.f_ffree);
     }
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return;
-    for (const struct dirent *entry; (entry = readdir(processes));)
-        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9' && strcmp(entry->d_name, "1") != 0)
-            add_process(entry->d_name, usage);
-    closedir(processes);
+    for_each_id("/proc", add_process, usage);
+}
+
+static void add_cpu_time(const char *id, void *total) {
+    clockid_t clock;
+    struct timespec time;
+    if (!clock_getcpuclockid((pid_t)strtol(id, NULL, 10), &clock) && !clock_gettime(clock, &time))
+        *(int64_t *)total += time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+int64_t usage_cpu_ns(void) {
+    int64_t total = 0;
+    for_each_id("/proc", add_cpu_time, &total);
+    return total;
+}
+
+// Any thread can be read under /proc by its own id. One that waits for a vfork is in state D, and cannot go
+// on while its child is stopped; the warden sees it if any other in that state does.
+static void check_thread(const char *id, void *all_stopped) {
+    char status[STATUS_BYTES];
+    read_status("/proc", id, status);
+    *(bool *)all_stopped &= !strstr(status, "\nState:\tR") && !strstr(status, "\nState:\tS");
+}
+
+static void check_process(const char *id, void *all_stopped) {
+    char directory[300];
+    snprintf(directory, sizeof directory, "/proc/%s/task", id);
+    for_each_id(directory, check_thread, all_stopped);
+}
+
+bool usage_all_stopped(void) {
+    bool all_stopped = true;
+    for_each_id("/proc", check_process, &all_stopped);
+    return all_stopped;
 }

@@ -10,3 +10,6 @@ struct usage {
 };
 
 void usage_measure(struct usage *usage);
+// The processor time that they have had, which stands still if none runs.
+int64_t usage_cpu_ns(void);
+bool usage_all_stopped(void);

@@ -19,13 +19,16 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { WATCH_MICROSECONDS = 20000 };
+enum { WATCH_MICROSECONDS = 20000, FROZEN_WATCH_MS = 50, FREEZE_TRIES = 2000 };
+// A thread that was inside a system call needs a moment to leave it and stop.
+#define FROZEN_ALLOWANCE_NS 50000000
 
 static struct warden_orders orders;
 static pid_t child;
@@ -89,11 +92,34 @@ static _Noreturn void report_end(const siginfo_t *end) {
     finish(end->si_code == CLD_EXITED ? WARDEN_EXITED : WARDEN_KILLED, end->si_status);
 }
 
+// A process can have a timer resume it. So the warden watches that none uses a core until the thaw.
+static void stay_frozen(void) {
+    set_watch(0);
+    for (int tries = 0; kill(-1, SIGSTOP) == 0 && !usage_all_stopped(); tries++) {
+        if (tries == FREEZE_TRIES)
+            finish(WARDEN_STRAYED, 0);
+        usleep(1000);
+    }
+    int64_t used = usage_cpu_ns();
+    report(WARDEN_FROZEN, 0);
+    while (poll(&(struct pollfd){WARDEN_FD_CHANNEL, POLLIN, 0}, 1, FROZEN_WATCH_MS) <= 0)
+        if (llabs(usage_cpu_ns() - used) > FROZEN_ALLOWANCE_NS || !usage_all_stopped())
+            finish(WARDEN_STRAYED, 0);
+    set_watch(WATCH_MICROSECONDS);
+}
+
 // The parent-death signal does not come once the warden has left root: bubblewrap may not signal another
-// user.
+// user. Only an isolated warden may signal every process that it sees.
 static void keep_watch(void) {
+    char request;
     if (poll(&(struct pollfd){WARDEN_FD_CHANNEL, POLLRDHUP, 0}, 1, 0) > 0)
         _exit(1); // the judge has gone
+    while (orders.isolated && !orders.stepped && recv(WARDEN_FD_CHANNEL, &request, 1, MSG_DONTWAIT) == 1) {
+        if (request == WARDEN_FREEZE)
+            stay_frozen();
+        else
+            kill(-1, SIGCONT);
+    }
     enforce_limits();
 }
 

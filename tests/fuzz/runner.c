@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static struct device device = {.units = 132, .unit = {2048, 32, 65536, 228 << 10, 1024}};
     static struct target target;
     static struct hardware hardware = {&target, &device, &cuda_kind};
-    struct artifact artifact = {python_language.traits, .runner = {.page = &page, .gpu = true}};
+    struct artifact artifact = {python_language.traits, .runner = {.page = &page}};
     struct findings findings = {.failure.stage = STAGE_RUN};
     const struct catalog *catalog = fuzz_catalog();
     struct input input = {data, size};

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import torch
-from kernalinfs_shim import calls, modules
-from kernalinfs_shim.link import Link
+from kernalinfs_shim import calls, failures, modules
+from kernalinfs_shim.link import Link, parse_job
 from kernalinfs_shim.problem import Problem, Tensor
 
 from . import cases, runs
@@ -31,7 +31,7 @@ class Oracle:
         self.kinds: dict[tuple[int, int], Kind] = {}
 
     def start(self) -> None:
-        self.job = self.link.read_job()
+        self.job = parse_job(self.link.read_records()["job"])
         self.problem = Problem(self.link, self.job, self.device)
         self.described = self.job["problem"]
         self.program = Program(self.job["source"])
@@ -106,5 +106,5 @@ def serve(link: Link, kind: str) -> None:
         try:
             orders[link.library.runner_await()]()
         except BaseException as error:
-            link.fail("EXCEPTION", explain(error))
+            link.fail("MEMORY" if failures.is_out_of_memory(error) else "EXCEPTION", explain(error))
         link.library.runner_answer()

@@ -1,6 +1,8 @@
 """Chooses the shapes: the problem's own for a GPU, smaller ones for the CPU, and undisclosed ones."""
 
 import contextlib
+import itertools
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from .program import Instance, Program, Sizes
 
 CPU = torch.device("cpu")
 CPU_FLOPS, CPU_TRAFFIC = 2.5e8, 32 << 20
-HIDDEN_SHAPES, HIDDEN_SHARE = 12, 1.25
+DRAWN_SHAPES, HIDDEN_SHARE = 6, 1.25
 
 
 class Traffic(TorchDispatchMode):
@@ -86,8 +88,18 @@ def halved(sizes: Sizes, names: list[str], ranges: dict[str, Any]) -> Sizes:
     return {name: within(ranges.get(name, {"min": 2, "max": sizes[name]}), sizes[name] // 2) for name in names}
 
 
+def step_of(span: dict[str, Any]) -> int:
+    return 2 if span.get("odd") else int(span.get("multiple", 1))
+
+
+def next_ragged(span: dict[str, Any], size: int, way: int) -> int:
+    """The nearest size that way which is an odd number of multiples, and so fills no whole tile."""
+    step = step_of(span)
+    return within(span, size + way * step * (1 + (size // step % 2 and not span.get("odd"))))
+
+
 def within(span: dict[str, Any], size: float) -> int:
-    step = 2 if span.get("odd") else span.get("multiple", 1)
+    step = step_of(span)
     return int(span["min"] + max(0, min(size, span["max"]) - span["min"]) // step * step)
 
 
@@ -156,22 +168,44 @@ class Sizer:
                 shrunk.append(measured)
         return shrunk
 
-    def hidden(self, scored: list[Measure]) -> list[Measure]:
+    def classes(self, scored: list[Measure]) -> Iterator[Sizes]:
+        """The kinds of shape at which kernels go wrong, as engine/problem/hidden.h has them."""
+        least = {name: span["min"] for name, span in self.ranges.items()}
+        small = {name: next_ragged(span, span["min"], 1) for name, span in self.ranges.items()}
+        cheapest = min(scored, key=Measure.cost)
+        yield cheapest.given | least
+        for name, span in self.ranges.items():
+            yield cheapest.given | small | {name: least[name]}
+            yield cheapest.given | {name: next_ragged(span, cheapest.sizes[name], -1)}
+        for near, way in itertools.product(scored, (-1, 1)):
+            yield near.given | {name: next_ragged(span, near.sizes[name], way) for name, span in self.ranges.items()}
+
+    def drawn(self, scored: list[Measure]) -> Iterator[Sizes]:
         """In turn: tiny, of any magnitude, and next to a scored shape."""
-        chance, most = random.SystemRandom(), HIDDEN_SHARE * max(measured.cost() for measured in scored)
-        found: list[Measure] = []
-        for attempt in range(8 * HIDDEN_SHAPES if self.ranges else 0):
+        chance = random.SystemRandom()
+        for attempt in range(8 * DRAWN_SHAPES):
             near = chance.choice(scored)
             given = dict(near.given)
             for name, span in self.ranges.items():
-                step, ratio = span.get("multiple", 1), span["max"] / span["min"]
+                step, ratio = step_of(span), span["max"] / span["min"]
                 tiny, odd = span["min"] + step * chance.randrange(9), span["min"] * ratio ** chance.random()
                 given[name] = within(span, (tiny, odd, near.sizes[name] + step * chance.randint(-3, 3))[attempt % 3])
-            measured = self.valid(given)
-            if measured and measured.cost() <= most and all(measured.sizes != other.sizes for other in scored + found):
-                found.append(measured)
-            if len(found) == HIDDEN_SHAPES:
-                break
+            yield given
+
+    def hidden(self, scored: list[Measure]) -> list[Measure]:
+        most = HIDDEN_SHARE * max(measured.cost() for measured in scored)
+        found: list[Measure] = []
+
+        def admit(candidates: Iterator[Sizes], room: float) -> None:
+            for measured in filter(None, map(self.valid, candidates)):
+                if measured.cost() <= most and all(measured.sizes != other.sizes for other in scored + found):
+                    found.append(measured)
+                if len(found) >= room:
+                    return
+
+        if self.ranges:
+            admit(self.classes(scored), math.inf)
+            admit(self.drawn(scored), len(found) + DRAWN_SHAPES)
         return found
 
     def probes(self, measured: Measure) -> dict[str, Measure]:

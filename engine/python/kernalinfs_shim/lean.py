@@ -5,6 +5,7 @@ precompiled headers. So shorter headers of the same names go first on the includ
 ones, and only leave things out. If that build or its import fails, the usual one follows.
 """
 
+import copy
 import functools
 import hashlib
 import inspect
@@ -64,7 +65,7 @@ def quicken(load_inline: Callable[..., Any], versions: dict[str, Any], beside: s
             try:
                 folder = write_headers(home, short_headers(real, text, cuda_text))
                 paths = [*(given.get("extra_include_paths") or ()), str(folder)]
-                return load_inline(**{**given, "extra_include_paths": paths})
+                return load_inline(**{**copy.deepcopy(given), "extra_include_paths": paths})  # it changes lists
             except Exception:
                 failed.add(text)
                 versions.clear()  # or the second build would get another module name
@@ -74,13 +75,8 @@ def quicken(load_inline: Callable[..., Any], versions: dict[str, Any], beside: s
     return load
 
 
-def install(files: dict[str, str]) -> None:
-    """`files` has the kernel first. A ROCm build rewrites the headers on its include path, so it is left alone."""
-    kernel, *headers = files.values()
-    if "load_inline" not in kernel or torch.version.hip:
-        return
-    from torch.utils import cpp_extension
-
+def install(cpp_extension: Any, beside: str) -> None:
+    """A ROCm build rewrites the headers on its include path, so it is left alone."""
     versions = getattr(getattr(cpp_extension, "JIT_EXTENSION_VERSIONER", None), "entries", None)
-    if isinstance(versions, dict):
-        cpp_extension.load_inline = quicken(cpp_extension.load_inline, versions, "\n".join(headers))
+    if isinstance(versions, dict) and not torch.version.hip:
+        cpp_extension.load_inline = quicken(cpp_extension.load_inline, versions, beside)

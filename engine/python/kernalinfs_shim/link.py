@@ -1,11 +1,14 @@
 """The shim's end of the control page, through kernalinfs-runner.so."""
 
 import ctypes
+import io
 import json
 import os
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
+
+from . import records
 
 
 class Fault(Exception):
@@ -16,11 +19,18 @@ class Fault(Exception):
         self.failure = failure
 
 
+def parse_job(text: bytes) -> dict[str, Any]:
+    """Its files are bytes, in no one encoding."""
+    job: dict[str, Any] = json.loads(os.fsdecode(text))
+    return job
+
+
 class Link:
-    def __init__(self, library: str, kind: str) -> None:
-        self.library = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    def __init__(self, library: str, kind: str, has_arena: bool = True) -> None:
+        """With an arena to allocate from, the library's cudaMalloc takes the place of the runtime's."""
+        self.library = ctypes.CDLL(library, ctypes.RTLD_GLOBAL if has_arena else ctypes.RTLD_LOCAL)
         self.library.runner_open.restype = self.library.runner_place.restype = ctypes.c_bool
-        self.library.runner_call.restype = ctypes.c_char_p
+        self.library.runner_call.restype = self.library.runner_restrict.restype = ctypes.c_char_p
         self.library.runner_evaluate.restype = self.library.runner_field.restype = ctypes.c_int64
         self.library.runner_place.argtypes = [ctypes.c_int] + [ctypes.c_size_t] * 3 + [ctypes.c_void_p]
         if not self.library.runner_open(kind.encode()):
@@ -41,11 +51,10 @@ class Link:
         values = (ctypes.c_int64 * len(dims))(*dims.values())
         return int(self.library.runner_evaluate(expression.encode(), names, values, len(dims)))
 
-    def read_job(self) -> dict[str, Any]:
-        """It is there from the first order on. Its files are bytes, in no one encoding."""
+    def read_records(self) -> dict[str, bytes]:
+        """They are there from the first order on: the job, and all that its rehearsal has built."""
         fd = self.constant("RUNNER_FD_LIBRARY")
-        job: dict[str, Any] = json.loads(os.fsdecode(os.pread(fd, os.fstat(fd).st_size, 0)))
-        return job
+        return dict(records.read(io.BytesIO(os.pread(fd, os.fstat(fd).st_size, 0))))
 
     def read_call(self) -> dict[str, Any]:
         """For a problem of a reference.py: how its model is made and called at the current shape."""
@@ -54,6 +63,12 @@ class Link:
 
     def tell_bounds(self, widening: float, vacuous: bool, inexact: bool) -> None:
         self.library.runner_tell_bounds(ctypes.c_double(widening), vacuous, inexact)
+
+    def set_note(self, note: str) -> None:
+        self.library.runner_set_note(note.encode(errors="replace"))
+
+    def count_tuning(self, nanoseconds: int) -> None:
+        self.library.runner_count_tuning(ctypes.c_int64(nanoseconds))
 
     def add_launch(self, name: str, figures: Sequence[int]) -> None:
         """The figures are those of struct control_launch, in its order."""

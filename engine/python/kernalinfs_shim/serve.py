@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import torch
 
-from . import entries, failures, launches, lean, library_work, modules, trace
-from .link import Fault, Link
-from .problem import Problem
+from . import activity, builds, compilers, entries, failures, launches, leftovers, library_work, modules, trace
+from .link import Fault, Link, parse_job
+from .problem import Dims, Problem
 from .results import Results
 
 RECOMPILES = 64  # a job has more shapes and weights than the evaluators that a solution was written for
@@ -23,36 +23,64 @@ class Runner:
 
     def __init__(self, link: Link, kind: str) -> None:
         self.link, self.gpu = link, kind != "cpu"
+        self.device = torch.device("cuda", 0) if self.gpu else torch.device("cpu")
+        self.autotuning = compilers.warm_triton(kind) if self.gpu else None
         self.p = SimpleNamespace()
         self.call: entries.Call | None = None
         self.returned: object = None  # held until the next call, for the judge to read
 
-    def start(self) -> None:
-        self.job = self.link.read_job()
-        self.problem = Problem(self.link, self.job, torch.device("cuda", 0) if self.gpu else torch.device("cpu"))
-        torch.zeros(1, device=self.problem.device)
+    def take_job(self, records: dict[str, bytes]) -> None:
+        self.job = parse_job(records["job"])
+        self.problem = Problem(self.link, self.job, self.device)
+        torch.zeros(1, device=self.device)
         self.reference = modules.install(self.problem, self.job["binding"])
+        builds.source.products = records
+        activity.watch(self.link)
         gc.freeze()
 
+    def start(self) -> None:
+        self.take_job(self.link.read_records())
+        builds.source.obtain = lambda request: self.link.library.runner_count_late_build()
+
+    def hook_triton(self) -> None:
+        if self.autotuning:
+            self.autotuning.install(self.link)
+
     def load(self) -> None:
-        lean.install(self.job["files"])
+        if not self.gpu and "triton" in next(iter(self.job["files"].values())):
+            self.autotuning = compilers.warm_triton("cpu")
+        self.hook_triton()
+        leftovers.unpack(builds.source.products.get("leftovers", b""))
+        compilers.hook_extensions(self.job["files"])
         modules.set_seed(int(self.job["seed"]))
         self.entry = entries.find(self.problem, self.reference.module, modules.load_submission(self.job["files"]))
         torch.set_grad_enabled(False)
 
-    def prepare(self) -> None:
+    def fill_fields(self) -> None:
+        """Before the first call at a shape, `p` has only its weights."""
+        self.problem.read_fields(self.link, self.p)
+
+    def enter_shape(self, dims: Dims) -> None:
+        if self.autotuning:
+            self.autotuning.enter_shape(self.link, dims, dims in self.problem.shapes)
+
+    def forget_shape(self) -> None:
         self.bind = self.call = self.returned = None
         self.p = SimpleNamespace()
         gc.collect()
         if self.gpu:
             torch.cuda.empty_cache()
-        self.problem.read_fields(self.link, self.p)
+
+    def prepare(self) -> None:
+        self.forget_shape()
+        self.fill_fields()
         self.reference.set_shape(self.problem.dims_of(self.p))
+        self.enter_shape(self.problem.dims_of(self.p))
         self.bind = self.entry(self.p)
 
     def first_call(self) -> entries.Call:
         assert self.bind
-        self.problem.read_fields(self.link, self.p)
+        self.fill_fields()
         self.results = Results(self.link, self.problem, self.p)
         self.call = self.bind()
         return self.call
@@ -87,15 +115,16 @@ class Runner:
             config.cache_size_limit = RECOMPILES  # type: ignore[attr-defined]
 
 
-def warm_triton() -> None:
-    """Before its first kernel Triton hashes its own files, for a second. That needs neither the job nor the device."""
+def warm_up() -> None:
+    """On a GPU, a second that is spent here is one less with the device held. Triton hashes its own files for one."""
+    importlib.import_module("torch.utils.cpp_extension")
     with contextlib.suppress(Exception):
         importlib.import_module("triton.runtime.cache").triton_key()
 
 
 def serve(link: Link, kind: str) -> None:
     if kind != "cpu":
-        warm_triton()
+        warm_up()
     runner = Runner(link, kind)
     orders = link.by_order(runner.start, runner.load, runner.prepare, runner.solve, runner.trace, runner.profile)
     await_order, answer = link.library.runner_await, link.library.runner_answer

@@ -1,0 +1,19 @@
+// Splits a Python process's time into compiling and running, each of which has its own limit. Which of the
+// two it is doing is its own word. A liar gains only the other limit's time, and never a score.
+#pragma once
+
+#include "engine/base/base.h"
+
+enum { BUILDS_PER_JOB = 5 }; // A job may compile for this many times the limit of one build.
+
+struct meter {
+    int64_t read_at; // by now_ns
+    double compiling_s, running_s;
+};
+
+// Counts the time since the last reading.
+static inline void meter_read(struct meter *meter, bool compiling) {
+    int64_t now = now_ns();
+    *(compiling ? &meter->compiling_s : &meter->running_s) += (double)(now - meter->read_at) / SECOND;
+    meter->read_at = now;
+}
