@@ -62,7 +62,7 @@ tools: all $(TOOLS) $(UNITS)
 
 ANY_DEVICE = $(addprefix tests/mount/,problems.sh judging.sh faults.sh sandbox.sh)
 # These need what `scripts/setup --test` installs. The longest comes first.
-WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,hip.sh writers.sh readers.sh examples.sh python.sh evaluators.sh \
+WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,hip.sh writers.sh readers.sh examples.sh python.sh rehearsing.sh evaluators.sh \
 	owning.sh slurm.sh turnaround.sh measuring.sh installing.sh)
 PLAIN = $(filter-out $(WITH_TOOLS),$(wildcard tests/mount/*.sh)) $(UNITS)
 TESTS = $(PLAIN) $(WITH_TOOLS)
@@ -86,7 +86,7 @@ test-gpu: tools
 	DEVICE=$(GPU) SUITES=5 tests/run $(BUILD)/unit-references $(ANY_DEVICE)
 
 test-gpu-python: tools
-	DEVICE=$(GPU) tests/run tests/mount/python.sh
+	DEVICE=$(GPU) tests/run tests/mount/python.sh tests/mount/rehearsing.sh
 
 gallery-gpu: tools
 	DEVICE=$(GPU) JOBS=6 SEED=random tests/gallery/run

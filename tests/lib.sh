@@ -124,6 +124,23 @@ descendants() {
     done
 }
 
+# Prints the ids of the mount's processes whose command line matches.
+processes() {
+    local pid
+    for pid in $(descendants "$(server_of mnt)"); do
+        # shellcheck disable=SC2053
+        [[ $(tr '\0' ' ' 2>/dev/null <"/proc/$pid/cmdline") != $1 ]] || echo "$pid"
+    done
+}
+
+has_process() {
+    [[ -n $(processes "$1") ]]
+}
+
+lacks_process() {
+    ! has_process "$1"
+}
+
 one_core() {
     taskset -pc $$ | grep -o '[0-9]*$'
 }

@@ -171,14 +171,13 @@ cJSON *report_result(const struct plan *plan, const struct findings *findings, c
         json_set_number(result, "audited", plan_audits(plan));
         add_score(plan, findings, result);
         add_errors(plan, findings, cJSON_AddArrayToObject(result, "errors"));
-        if (findings->tuning_s > 0)
-            json_set_number(result, "autotuning_s", round(findings->tuning_s * 1e3) / 1e3);
         if (plan->problem->derived)
             json_set_number(result, "bounds_widened", findings->widening);
     }
     json_set_number(result, "ranked",
                     outcome.verdict == VERDICT_PASS && job->mode == MODE_FULL && !job->repeats &&
                         !job->has_cases);
+    json_set_number(result, "autotuning_s", round(findings->tuning_s * 1e3) / 1e3);
     json_set_number(result, "sandboxed", job->settings.sandbox);
     if (findings->peaks.source)
         json_set(result, "peaks", peaks_to_json(&findings->peaks));

@@ -93,7 +93,7 @@ test_memory_that_others_hold_is_not_the_kernels_fault() {
     prepare
     { cat "$kernel" && echo 'int cudaGetLastError(void) { return 2; }' &&
         printf 'const char *cudaGetError%s(int e) { return "out of memory"; }\n' Name String; } >greedy.cu
-    refuses 1 "*verdict: crash: run: *out of memory*" evaluate tally greedy.cu "${options[@]}" --mode test
+    refuses 1 "*verdict: crash: run: *out of memory*; the judge itself held * of the GPU's 81920 MiB*" evaluate tally greedy.cu "${options[@]}" --mode test
     touch faults/crowded
     refuses 75 "*verdict: error: run: other processes held 71680 MiB*--device*" evaluate tally greedy.cu "${options[@]}" --mode test
     touch faults/nearly-full

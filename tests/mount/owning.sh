@@ -44,6 +44,22 @@ test_a_new_problem_works_and_is_sound() {
     refuses 1 "*ignoring gain*PASSES*mine is broken: it fails starter/kernel.$suffix*too weak: *from ignoring gain" check ./mine
 }
 
+# The controls of a shared host move too, so a few jobs may be needed until two agree.
+baseline_is_reused() {
+    [[ $(evaluate tally "$(starter tally)" --baseline "$1" --mode benchmark) == *"those of an earlier job"*"speedup: "* ]]
+}
+
+test_a_baseline_is_timed_once_unless_the_host_drifts() {
+    local kept
+    { echo '// another' && cat "$(starter tally)"; } >"base.$suffix"
+    XDG_CACHE_HOME=$PWD/cache
+    ! baseline_is_reused "base.$suffix" || fail "it was never timed"
+    baseline_is_reused "base.$suffix" || baseline_is_reused "base.$suffix" || baseline_is_reused "base.$suffix"
+    kept=(cache/kernalinfs/*.baseline.json)
+    sed -i 's/"sweep_ns":[^,]*/&0/' "${kept[@]}"
+    ! baseline_is_reused "base.$suffix" || fail "the control was ten times slower then"
+}
+
 test_a_baseline_gives_a_speedup() {
     local speedup low high base own
     { echo '#include <unistd.h>' && sed 's/^void solve.*/& usleep(30000);/' "$(starter tally)"; } >"slow.$suffix"

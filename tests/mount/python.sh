@@ -67,14 +67,15 @@ test_an_exception_is_shown_under_the_users_name() {
 }
 
 test_each_fault_is_named() {
-    mount_python --limit build=5,first-call=1
+    mount_python --limit build=2,first-call=1
     expect "$(judge tally a.py <<<$'x = 1\ndef solve(p:')" "compile-error: build: a.py:2: error: *"
     expect "$(judge tally a.py <<<'def kernel(p): pass')" "compile-error: build: *defines none of Model, ModelNew*"
     expect "$(judge tally torch.py <<<'import torch, cutlas')" "crash: run: torch.py:1: ModuleNotFoundError: *cutlas*"
     expect "$(judge tally a.py <<<'def custom_kernel(data): pass')" "wrong: differential: returned NoneType as where, not a tensor*"
     expect "$(judge tally a.py <<<'def custom_kernel(data): return data[0]')" "wrong: differential: returned where with the shape ?16, 64?, not ?16?*"
     expect "$(judge tally a.py <<<'def solve(p): raise SystemExit(0)')" "crash: run: a.py:1: SystemExit: 0*"
-    expect "$(judge tally a.py <<<$'def solve(p):\n    while True: pass')" "timeout: run: *within 6 s*"
+    expect "$(judge tally a.py <<<$'def solve(p):\n    while True: pass')" "timeout: run: *within 1 s, in solve*"
+    expect "$(judge tally a.py <<<$'import subprocess\ndef solve(p):\n    subprocess.run(["sleep", "60"])')" "timeout: build: *compiling within 2 s, in solve*"
 }
 
 test_torch_compile_works() {
@@ -82,11 +83,15 @@ test_torch_compile_works() {
     judge tally benchmark/compiled.py >verdict <<'END'
 import torch
 @torch.compile(mode="reduce-overhead", fullgraph=True)
-def custom_kernel(data):
+def compiled(data):
     largest, where = data[0].float().max(dim=1)
     return where, data[1] + largest
+def custom_kernel(data):
+    results, counters = compiled(data), torch._dynamo.utils.counters
+    print("compiled again:", counters["inductor"]["fxgraph_cache_miss"], "of", counters["stats"]["unique_graphs"])
+    return results
 END
-    expect "$(cat verdict)" pass
+    expect "$(cat verdict) $(grep 'compiled again' mnt/tally/log | tail -1)" "pass kernel| compiled again: 0 of 1"
 }
 
 test_load_inline_works_with_a_header_beside_the_kernel() {
@@ -110,7 +115,7 @@ test_load_inline_builds_with_short_headers_or_else_the_whole() {
     mount_python
     PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/lean.py"
     { cat "$root/tests/gpu/inline.py" && echo 'assert ".lean/" in open(built.__file__.replace("small.so", "build.ninja")).read()'; } >inline.py
-    expect "$(judge spin benchmark/inline.py <inline.py)" pass
+    expect "$(judge spin benchmark/inline.py <inline.py) $(grep -c foresaw mnt/spin/log) $(grep ^rehearsal mnt/spin/log)" "pass 0 *; 1 built, 0 from the cache, 0 failed"
 }
 
 # The CPU allows PyTorch, so there the test makes a problem that does not.

@@ -5,23 +5,6 @@
 # shellcheck source=tests/stub-gpu/cuda.sh
 . "$root/tests/stub-gpu/cuda.sh"
 
-# Prints the ids of the mount's processes whose command line matches.
-processes() {
-    local pid
-    for pid in $(descendants "$(server_of mnt)"); do
-        # shellcheck disable=SC2053
-        [[ $(tr '\0' ' ' 2>/dev/null <"/proc/$pid/cmdline") != $1 ]] || echo "$pid"
-    done
-}
-
-has_process() {
-    [[ -n $(processes "$1") ]]
-}
-
-lacks_process() {
-    ! has_process "$1"
-}
-
 test_a_build_is_kept_for_the_same_source_in_the_same_view() {
     local tally=mnt/tally
     mount_here
@@ -43,6 +26,26 @@ END
     expect "$(cat mnt/.views/a/tally/verdict) $(grep -c 'the cache' mnt/.views/a/tally/log)" "pass 0"
     echo '#define SPOIL 1' >$tally/submit/test/spoil.h
     expect "$(cat $tally/verdict)" "crash: *exit(1)*"
+}
+
+test_a_views_builds_keep_to_their_quota_and_a_damaged_one_is_built_again() {
+    local job tally=mnt/.views/a/tally builds=cache/kernalinfs/builds
+    XDG_CACHE_HOME=$PWD/cache mount_here --limit cache=0.05
+    mkdir mnt/.views/a
+    cp "$(starter tally)" mnt/tally/submit/test/
+    expect "$(cat mnt/tally/verdict)" pass
+    for job in {1..5}; do
+        { echo "// $job" && cat "$(starter tally)"; } >$tally/submit/test/k.c
+        expect "$(cat $tally/verdict)" pass
+    done
+    eventually lacks_process 'kernalinfs judge '
+    expect "$(find $builds -type f | cut -d- -f1 | sort | uniq -c | awk '{print $1}' | sort | xargs)" "1 [23]"
+    echo rerun >$tally/ctl
+    echo rerun >mnt/tally/ctl
+    expect "$(cat {$tally,mnt/tally}/log | grep -c 'from the cache')" 2
+    truncate -s -100 $builds/*
+    echo rerun >$tally/ctl
+    expect "$(cat $tally/verdict) $(grep -c 'from the cache' $tally/log)" "pass 0"
 }
 
 test_the_phases_account_for_a_job() {

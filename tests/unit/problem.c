@@ -114,7 +114,46 @@ static void check_hidden_shapes(const struct problem *problem, const struct work
     }
 }
 
-TEST(hidden_shapes_span_the_published_ranges) {
+static bool meets(const struct shape *shapes, int count, int dim, int64_t low, int64_t high, int64_t tile) {
+    for (const struct shape *shape = shapes; shape < shapes + count; shape++)
+        if (shape->dims[dim] >= low && shape->dims[dim] <= high && shape->dims[dim] % tile)
+            return true;
+    return false;
+}
+
+// A kernel may be wrong at the minimum of one dimension only while another is larger.
+static bool meets_alone_at_minimum(const struct problem *problem, const struct workload *workload,
+                                   const struct shape *shapes, int count, int dim) {
+    for (const struct shape *shape = shapes; shape < shapes + count; shape++)
+        for (int other = 0; other < problem->dim_count; other++)
+            if (shape->dims[dim] == workload->dims[dim].min && shape->dims[other] > workload->dims[other].min)
+                return true;
+    return false;
+}
+
+static void check_classes(const struct problem *problem, const struct workload *workload, uint64_t key) {
+    struct shape shapes[MAX_HIDDEN];
+    int count = hidden_shapes(problem, workload, key, true, shapes);
+    for (int d = 0; d < problem->dim_count; d++) {
+        const struct dim *dim = &workload->dims[d];
+        bool ragged = false, beside = false;
+        if (dim->max < dim->min + 2 * dim->step)
+            continue;
+        for (const struct shape *scored = workload->shapes; scored < workload->shapes + workload->shape_count;
+             scored++) {
+            int64_t size = scored->dims[d], reach = 2 * dim->step;
+            beside |= meets(shapes, count, d, size - reach, size - 1, INT64_MAX) ||
+                      meets(shapes, count, d, size + 1, size + reach, INT64_MAX);
+            ragged |=
+                meets(shapes, count, d, size > dim->min ? size - reach : size + 1, INT64_MAX, 2 * dim->step);
+        }
+        if (!ragged || !beside || !meets_alone_at_minimum(problem, workload, shapes, count, d))
+            fail_msg("%s: %s misses a class (ragged %d, beside %d)", problem->title, dim->name, ragged,
+                     beside);
+    }
+}
+
+TEST(hidden_shapes_span_the_ranges_and_meet_every_class) {
     struct catalog catalog = {0};
     struct error error;
     assert_int_equal(catalog_load(&catalog, &(struct words){0}, &error), 0);
@@ -122,8 +161,10 @@ TEST(hidden_shapes_span_the_published_ranges) {
     assert_true(catalog.count >= 9);
     for (const struct catalog_entry *entry = catalog.entries; entry < catalog.entries + catalog.count;
          entry++)
-        for (uint64_t key = 0; key < 40; key++)
+        for (uint64_t key = 0; key < 40; key++) {
             check_hidden_shapes(&entry->problem, problem_workload(&entry->problem, key % 2), key);
+            check_classes(&entry->problem, problem_workload(&entry->problem, key % 2), key);
+        }
     catalog_free(&catalog);
 }
 
@@ -181,7 +222,7 @@ int main(void) {
         cmocka_unit_test(each_fault_in_problem_json_has_its_line),
         cmocka_unit_test(one_folder_is_read_into_a_catalog),
         cmocka_unit_test(expressions_have_the_usual_precedence),
-        cmocka_unit_test(hidden_shapes_span_the_published_ranges),
+        cmocka_unit_test(hidden_shapes_span_the_ranges_and_meet_every_class),
     };
     return cmocka_run_group_tests_name("problem", tests, NULL, NULL);
 }
