@@ -55,6 +55,7 @@ class Runner:
         modules.set_seed(int(self.job["seed"]))
         self.entry = entries.find(self.problem, self.reference.module, modules.load_submission(self.job["files"]))
         torch.set_grad_enabled(False)
+        gc.freeze()  # or each shape's collection would go through all that the file has imported
 
     def fill_fields(self) -> None:
         """Before the first call at a shape, `p` has only its weights."""
