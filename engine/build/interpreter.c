@@ -1,13 +1,19 @@
 #include "engine/build/interpreter.h"
 
+#include "engine/base/file.h"
 #include "engine/base/paths.h"
 #include "engine/base/process.h"
 #include "engine/build/toolbox.h"
 #include "engine/device/hip_driver.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define SHIM "/shim"
+#define BYTECODE "/bytecode"
 #define OR_CHOOSE ", or name another with --python"
 
 cJSON *interpreter_find(const struct target *target, struct error *error) {
@@ -36,6 +42,38 @@ cJSON *interpreter_find(const struct target *target, struct error *error) {
     return NULL;
 }
 
+static char *bytecode_folder(void) {
+    SCOPED_FREE char *cache = paths_cache();
+    return format("%s/bytecode", cache);
+}
+
+// This file exists once the folder has all that it should for this interpreter.
+static char *bytecode_mark(const struct target *target, const cJSON *python) {
+    return target_cache_path(target, json_string(python, "fingerprint"), ".bytecode");
+}
+
+void interpreter_prepare(const struct target *target, const cJSON *python) {
+    SCOPED_FREE char *folder = bytecode_folder();
+    SCOPED_FREE char *mark = bytecode_mark(target, python);
+    SCOPED_FREE char *script = paths_data("engine/python/bytecode.py");
+    SCOPED_TEXT said = {0};
+    if (json_true(python, "has_bytecode") || access(mark, F_OK) == 0 || directory_make(folder))
+        return;
+    SCOPED_FD int turn = open(folder, O_DIRECTORY | O_CLOEXEC); // Other judges wait for the first.
+    if (!fchmod(turn, 0755) && !flock(turn, LOCK_EX) && access(mark, F_OK) != 0 &&
+        !process_run((char *[]){(char *)json_string(python, "executable"), script, folder, NULL}, &said))
+        file_append(mark, "", 0);
+}
+
+static void show_bytecode(const struct target *target, const cJSON *python, struct sandbox_plan *plan) {
+    SCOPED_FREE char *folder = bytecode_folder();
+    SCOPED_FREE char *mark = bytecode_mark(target, python);
+    if (json_true(python, "has_bytecode") || access(mark, F_OK) != 0)
+        return;
+    sandbox_show_as(plan, folder, BYTECODE);
+    words_take(&plan->environment, format("PYTHONPYCACHEPREFIX=%s", plan->isolated ? BYTECODE : folder));
+}
+
 static void show_interpreter(const struct target *target, const cJSON *python, struct sandbox_plan *plan) {
     SCOPED_WORDS prefixes = {0};
     SCOPED_WORDS paths = {0};
@@ -56,6 +94,7 @@ void interpreter_plan(const struct target *target, const cJSON *python, const ch
     SCOPED_WORDS path = {0};
     SCOPED_TEXT joined = {0};
     show_interpreter(target, python, plan);
+    show_bytecode(target, python, plan);
     sandbox_show_as(plan, shim, SHIM);
     plan->semaphores = true;
 

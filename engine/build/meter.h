@@ -4,7 +4,8 @@
 
 #include "engine/base/base.h"
 
-enum { BUILDS_PER_JOB = 5 }; // A job may compile for this many times the limit of one build.
+// How many times the limit of one build a job may compile for: in its rehearsal, and with the device held.
+enum { BUILDS_PER_REHEARSAL = 15, BUILDS_PER_MEASUREMENT = 5 };
 
 struct meter {
     int64_t read_at; // by now_ns

@@ -38,6 +38,7 @@ static int start_compiler(struct build *build) {
     const struct settings *settings = &build->plan->settings;
     struct error *error = &build->failure->reason;
     SCOPED_PLAN plan = {.isolated = settings->sandbox, .settings = settings, .files = build->files};
+    interpreter_prepare(build->target, build->interpreter);
     interpreter_plan(build->target, build->interpreter, "syntax.py", &plan);
     WORDS_ADD(&plan.command, build->files->child->string, "compiles");
     return compiler_plan_product(&build->compiler, "compiles", &plan, error)

@@ -149,9 +149,9 @@ static int enforce_limits(struct rehearsal *rehearsal) {
         return FAIL_BY(failure, CAUSE_BUILD_TIME, "the kernel did not finish compiling within %g s, %s",
                        limits[LIMIT_BUILD],
                        rehearsal->steps ? "at its first call with some shape" : "while it was being loaded");
-    if (rehearsal->compiling_s + rehearsal->builders.spent_s > BUILDS_PER_JOB * limits[LIMIT_BUILD])
+    if (rehearsal->compiling_s + rehearsal->builders.spent_s > BUILDS_PER_REHEARSAL * limits[LIMIT_BUILD])
         return FAIL_BY(failure, CAUSE_BUILD_TIME, "the kernel's compiling took more than %g s in all",
-                       BUILDS_PER_JOB * limits[LIMIT_BUILD]);
+                       BUILDS_PER_REHEARSAL * limits[LIMIT_BUILD]);
     bool overdue = rehearsal->step.running_s > limits[LIMIT_FIRST_CALL] ||
                    rehearsal->start_up.running_s > RUNNER_PATIENCE_S;
     if (overdue && rehearsal->runner->page)

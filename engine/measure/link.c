@@ -120,8 +120,9 @@ static int await_with_compiling(struct link *link, enum order order, int64_t sta
     link->spent_ns -= (int64_t)(meter.compiling_s * SECOND);
     if (meter.compiling_s > build_s)
         text_printf(&what, "the kernel did not finish compiling within %g s", build_s);
-    else if (link->compiling_s > BUILDS_PER_JOB * build_s)
-        text_printf(&what, "the kernel's compiling took more than %g s in all", BUILDS_PER_JOB * build_s);
+    else if (link->compiling_s > BUILDS_PER_MEASUREMENT * build_s)
+        text_printf(&what, "the kernel's compiling took more than %g s in all",
+                    BUILDS_PER_MEASUREMENT * build_s);
     return what.size ? fail_run(link, CAUSE_BUILD_TIME, order, what.data) : 0;
 }
 

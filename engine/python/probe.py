@@ -60,6 +60,7 @@ def describe() -> dict[str, object]:
         "torch": torch.get("__version__", ""),
         "cuda": bool(torch.get("cuda")),
         "hip": bool(torch.get("hip")),
+        "has_bytecode": os.path.exists(os.path.join(package_folder("torch"), "nn/__pycache__")),
         "fingerprint": fingerprint(),
         "hip_library": bundled_hip(),
         "versions": versions + (" and Triton" if package_folder("triton") else ""),
