@@ -134,8 +134,13 @@ void readme_for_python(const struct catalog_entry *entry, const cJSON *host, str
         "    def solve(p)                     # and optionally prepare(p): struct problem, with tensors\n\n"
         "Triton, torch.compile, CUDA graphs and load_inline work. The modules reference, shapes, task and "
         "utils\n"
-        "give classes, shapes and decoy inputs, but no answers. Compiling may add the limit of a build to "
-        "any call.\n",
+        "give classes, shapes and decoy inputs, but no answers. A file that compiles is first loaded and "
+        "called on\n"
+        "decoys, so that its kernels compile side by side. What has not changed is not compiled again. "
+        "Compiling\n"
+        "has the limit of a build, apart from that of a call. An undisclosed shape is not autotuned: it runs "
+        "with\n"
+        "one of the candidates, so each must be right.\n",
         entry->binding.size || json_true(entry->problem.derived, "task")
             ? "as stated above"
             : "the inputs and weights, in order");

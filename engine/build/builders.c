@@ -16,7 +16,6 @@ struct builder {
     char key[SHA256_HEX];
     struct text request;
     struct compiler compiler;
-    double spent_s;
 };
 
 int builders_open(struct builders *builders, const struct target *target, const struct settings *settings,
@@ -24,7 +23,6 @@ int builders_open(struct builders *builders, const struct target *target, const 
     *builders = (struct builders){settings,
                                   cache,
                                   {.isolated = settings->sandbox, .settings = settings, .keeps_cores = true},
-                                  .looked_at = now_ns(),
                                   .products = products};
     interpreter_plan(target, interpreter, "builder.py", &builders->plan);
     words_take(&builders->plan.command, format("%d", WARDEN_FD_PASSED));
@@ -72,7 +70,7 @@ static int start(struct builders *builders, struct builder *builder, struct erro
     plan.passed_count = 1;
     return compiler_plan_product(&builder->compiler, PRODUCT, &plan, error)
                ? -1
-               : compiler_start(&builder->compiler, &plan, 0, error);
+               : compiler_start(&builder->compiler, &plan, builders->settings->limits[LIMIT_BUILD], error);
 }
 
 // A builder that died leaves an empty product, and the runner then does that build itself.
@@ -94,28 +92,23 @@ static int collect(struct builders *builders, struct builder *builder, struct fa
     return check_room(builders, failure);
 }
 
-static int look_at(struct builders *builders, struct builder *builder, double passed_s,
-                   struct failure *failure) {
+static int look_at(struct builders *builders, struct builder *builder, struct failure *failure) {
     struct compiler *compiler = &builder->compiler;
-    double limit_s = builders->settings->limits[LIMIT_BUILD];
-    compiler->report = sandbox_wait(&compiler->sandbox, 0);
-    if (compiler->report.news != WARDEN_SILENT)
-        return collect(builders, builder, failure);
-    builder->spent_s += passed_s;
-    builders->spent_s += passed_s / builders->cores.total;
-    return builder->spent_s > limit_s
-               ? FAIL_BY(failure, CAUSE_BUILD_TIME, "the compiler did not finish within %g s", limit_s)
-               : 0;
+    double before_s = compiler->spent_s;
+    bool over = compiler_await(compiler, 0);
+    builders->spent_s += (compiler->spent_s - before_s) / builders->cores.total;
+    if (!over)
+        return 0;
+    return compiler_runs(compiler) ? FAIL_BY(failure, CAUSE_BUILD_TIME,
+                                             "the compiler did not finish within %g s", compiler->limit_s)
+                                   : collect(builders, builder, failure);
 }
 
 // A job may always run one builder, even with no token, so that no other job can hold it up for good.
 int builders_advance(struct builders *builders, bool frozen, struct failure *failure) {
-    double passed_s = (double)(now_ns() - builders->looked_at) / SECOND;
-    builders->looked_at = now_ns();
     for (struct builder *builder = builders->all; builder < builders->all + builders->started; builder++) {
         struct sandbox *sandbox = &builder->compiler.sandbox;
-        if (builder->compiler.product_fd >= 0 &&
-            look_at(builders, builder, sandbox->frozen ? 0 : passed_s, failure))
+        if (builder->compiler.product_fd >= 0 && look_at(builders, builder, failure))
             return -1;
         sandbox_freeze(sandbox, frozen);
     }

@@ -17,7 +17,6 @@ struct builders {
     struct tokens cores;
     struct builder *all; // in the order of their requests
     size_t count, started, unfinished, request_bytes;
-    int64_t looked_at;
     double spent_s; // as if they had had all the cores
     int built, cached, failed;
     struct text *products; // gets a record for each, named by the request's hash

@@ -2,12 +2,14 @@
 
 #include "engine/base/file.h"
 #include "engine/build/resources.h"
+#include "engine/device/cores.h"
 #include "engine/job/events.h"
 
 #include <signal.h>
 #include <string.h>
 
 #define LIBRARY "kernalinfs-built.so"
+#define COUNTING_INTERVAL (100 * MILLISECOND)
 
 // The compiler sees one file under a fixed name, so no user's name meets a shell or an option parser.
 char *compiler_unit_name(const struct target *target) {
@@ -36,7 +38,8 @@ int compiler_plan_library(struct compiler *compiler, const struct target *target
 int compiler_start(struct compiler *compiler, const struct sandbox_plan *plan, double limit_s,
                    struct error *error) {
     compiler->report.news = WARDEN_SILENT;
-    compiler->deadline = now_ns() + (int64_t)(limit_s * SECOND);
+    compiler->limit_s = limit_s;
+    compiler->looked_at = now_ns();
     return sandbox_start(&compiler->sandbox, plan, error);
 }
 
@@ -47,13 +50,18 @@ bool compiler_runs(const struct compiler *compiler) {
 bool compiler_await(struct compiler *compiler, int64_t patience) {
     if (compiler_runs(compiler))
         compiler->report = sandbox_wait(&compiler->sandbox, now_ns() + patience);
-    return !compiler_runs(compiler) || now_ns() >= compiler->deadline;
+    int64_t passed = now_ns() - compiler->looked_at;
+    if (passed >= COUNTING_INTERVAL) {
+        compiler->spent_s += compiler->sandbox.frozen ? 0 : cores_share() * (double)passed / SECOND;
+        compiler->looked_at += passed;
+    }
+    return !compiler_runs(compiler) || compiler->spent_s > compiler->limit_s;
 }
 
 int compiler_finish(struct compiler *compiler, struct error *error) {
-    int status = compiler_runs(compiler)
-                     ? sandbox_await(&compiler->sandbox, compiler->deadline, &compiler->report, error)
-                     : 0;
+    int status = 0;
+    while (!status && !compiler_await(compiler, COUNTING_INTERVAL))
+        status = events_keep_alive(error);
     sandbox_stop(&compiler->sandbox);
     file_seal(compiler->product_fd); // the runner gets it too
     return status;

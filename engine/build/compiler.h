@@ -8,7 +8,8 @@
 struct compiler {
     struct sandbox sandbox;
     int product_fd;
-    int64_t deadline;
+    double limit_s, spent_s; // Time in which other processes had its core, or it was frozen, is not counted.
+    int64_t looked_at;
     struct warden_report report; // WARDEN_SILENT while it runs, or if it ran out of time
 };
 
@@ -22,7 +23,7 @@ int compiler_plan_library(struct compiler *compiler, const struct target *target
 int compiler_start(struct compiler *compiler, const struct sandbox_plan *plan, double limit_s,
                    struct error *error);
 bool compiler_runs(const struct compiler *compiler); // as far as has been seen
-// Waits for `patience` nanoseconds at most. Returns true once compiler_finish would not wait.
+// Waits for `patience` nanoseconds at most. Returns true once it has ended or is out of time.
 bool compiler_await(struct compiler *compiler, int64_t patience);
 // Waits for its end, and seals the product. It fails only if the judge is told to stop.
 int compiler_finish(struct compiler *compiler, struct error *error);

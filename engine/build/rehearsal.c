@@ -95,7 +95,7 @@ static int start_again(struct rehearsal *rehearsal, const char *why) {
     events_log("the rehearsal starts again, since %s\n", why);
     rehearsal->waits = true;
     rehearsal->steps = 0;
-    rehearsal->start_up.running_s = 0;
+    rehearsal->start_up.compiling_s = 0;
     begin_step(rehearsal);
     return runner_spawn(rehearsal->runner, rehearsal->command, &rehearsal->build->failure->reason);
 }
@@ -153,7 +153,7 @@ static int enforce_limits(struct rehearsal *rehearsal) {
         return FAIL_BY(failure, CAUSE_BUILD_TIME, "the kernel's compiling took more than %g s in all",
                        BUILDS_PER_REHEARSAL * limits[LIMIT_BUILD]);
     bool overdue = rehearsal->step.running_s > limits[LIMIT_FIRST_CALL] ||
-                   rehearsal->start_up.running_s > RUNNER_PATIENCE_S;
+                   rehearsal->start_up.compiling_s > RUNNER_PATIENCE_S;
     if (overdue && rehearsal->runner->page)
         end(rehearsal);
     return 0;
@@ -199,7 +199,7 @@ static void count_time(struct rehearsal *rehearsal, bool runs) {
     if (runs && rehearsal->told)
         meter_read(&rehearsal->step, !rehearsal->steps || CONTROL_READ(runner->page->compiling));
     if (runner->page && !runner->ready && !runner->sandbox.frozen)
-        meter_read(&rehearsal->start_up, false);
+        meter_read(&rehearsal->start_up, true);
     rehearsal->step.read_at = rehearsal->start_up.read_at = now_ns();
 }
 

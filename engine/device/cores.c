@@ -2,9 +2,12 @@
 
 #include "engine/base/file.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { LEAST_ASIDE = 2, MOST_LANES = 12 };
+#define LEAST_SHARE 0.25
 
 // The first of the threads that share its physical core.
 static long core_of(int thread) {
@@ -45,6 +48,15 @@ void cores_keep_to_builds(bool kept) {
 int cores_count(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+}
+
+// The file reads "0.20 0.18 0.12 READY/ALL LAST". The caller is one of those that are ready.
+double cores_share(void) {
+    SCOPED_TEXT load = {0};
+    const char *ready = file_read("/proc/loadavg", KIB, &load) ? NULL : strchr(load.data, '/');
+    while (ready && ready > load.data && ready[-1] != ' ')
+        ready--;
+    return ready ? fmax(LEAST_SHARE, fmin(1, cores_count() / fmax(1, strtod(ready, NULL) - 1))) : 1;
 }
 
 // One job has the device, and each of the others needs a core to build on.

@@ -73,7 +73,6 @@ struct device_kind {
     int (*mark)(struct error *error);
     int (*await_mark)(struct error *error);
     size_t (*free_bytes)(void);
-    bool (*ran_out)(void);     // the last failure was for want of memory
     void (*reset_cache)(void); // lifts any reservation that a kernel has made in the cache
     // May be NULL. Unless `whole`, it gives only the throttling. Returns false if the driver does not tell.
     bool (*read_state)(const struct device *device, struct device_state *state, bool whole);

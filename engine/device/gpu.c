@@ -115,7 +115,3 @@ size_t gpu_free_bytes(void) {
     size_t available, total;
     return gpu.free_memory(&available, &total) ? SIZE_MAX : available;
 }
-
-bool gpu_ran_out(void) {
-    return gpu.status == GPU_NO_MEMORY;
-}

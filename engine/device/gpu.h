@@ -24,10 +24,9 @@ int gpu_wait(struct error *error);
 int gpu_mark(struct error *error);
 int gpu_await_mark(struct error *error);
 size_t gpu_free_bytes(void);
-bool gpu_ran_out(void);
 bool nvml_read_state(const struct device *device, struct device_state *state, bool whole);
 
 #define GPU_OPERATIONS                                                                                       \
     .gpu = true, .open = gpu_open, .allocate = gpu_allocate, .release = gpu_release,                         \
     .transfer = gpu_transfer, .wait = gpu_wait, .mark = gpu_mark, .await_mark = gpu_await_mark,              \
-    .free_bytes = gpu_free_bytes, .ran_out = gpu_ran_out
+    .free_bytes = gpu_free_bytes

@@ -9,7 +9,6 @@ enum cause {
     CAUSE_HOST,     // It is zero, so that a plain FAIL into `reason` blames nobody, and nothing passes by
                     // default.
     CAUSE_NOISE,    // The device's times cannot be trusted.
-    CAUSE_NO_ROOM,  // The device has too little memory for the judge itself.
     CAUSE_LANGUAGE, // This host cannot run such a file.
     CAUSE_NONE,
     // The rest are the submission's doing.

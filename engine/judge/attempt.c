@@ -25,8 +25,8 @@ int attempt_plan(struct attempt *attempt, struct hardware *hardware, const struc
     return 0;
 }
 
-// Contexts and memory take about as long as a small build. So a GPU that nobody waits for is set up
-// meanwhile, and given back at once if another job is ready for it first.
+// Contexts and memory take about as long as a small build. So a GPU that nobody waits for or rehearses on is
+// set up meanwhile, and given back at once if another job is ready for it first.
 static int set_up_while_building(struct attempt *attempt) {
     struct rig *rig = &attempt->rig;
     struct lock *lock = &rig->hardware->target->lock;
@@ -35,7 +35,7 @@ static int set_up_while_building(struct attempt *attempt) {
         attempt->build.artifact.traits.compiles_late || !build_has_own_code(&attempt->build))
         return 0;
     while (!compiler_await(&attempt->build.compiler, LOOK_INTERVAL)) {
-        bool wanted = lock_is_wanted(lock);
+        bool wanted = lock_is_wanted(lock) || lock_sees(lock, SIGN_RESIDENT);
         if (events_keep_alive(error) ||
             (!lock->hold && !wanted && lock_try(lock, HOLD_EXCLUSIVE) && measure_set_up(rig)))
             return -1;
@@ -49,18 +49,21 @@ static int set_up_while_building(struct attempt *attempt) {
     return 0;
 }
 
-// These are the failures that a frozen rehearsal's memory, or its queued work, could bring about.
-static bool may_be_neighbours_fault(const struct failure *failure) {
-    return failure->cause == CAUSE_OUT_OF_MEMORY || failure->cause == CAUSE_NO_ROOM ||
-           failure->cause == CAUSE_NOISE ||
-           (failure->cause == CAUSE_SUSPECT_TIME && failure->check == CHECK_CLOCK);
+// These are the failures that a frozen rehearsal's memory, or its queued work, could bring about. A
+// reference.py that lacks the memory for fp64 has tighter bounds.
+static bool may_be_neighbours_fault(const struct attempt *attempt) {
+    const struct failure *failure = &attempt->findings.failure;
+    return failure->cause == CAUSE_HOST || failure->cause == CAUSE_NOISE ||
+           failure->cause == CAUSE_OUT_OF_MEMORY ||
+           (failure->cause == CAUSE_SUSPECT_TIME && failure->check == CHECK_CLOCK) ||
+           (failure->cause == CAUSE_WRONG && attempt->rig.oracle.torch.bounds.inexact);
 }
 
 static void measure_alone_if_need_be(struct attempt *attempt) {
     struct hardware *hardware = attempt->rig.hardware;
     struct findings *findings = &attempt->findings;
     measure_run(&attempt->rig);
-    if (!hardware->has_neighbours || !may_be_neighbours_fault(&findings->failure))
+    if (!hardware->has_neighbours || !may_be_neighbours_fault(attempt))
         return;
     events_log("the job failed beside others (%s), so it is measured again alone\n",
                verdict_names[verdict_of(&findings->failure).verdict]);

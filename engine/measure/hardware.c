@@ -180,13 +180,14 @@ int hardware_occupy(struct hardware *hardware, int operations_fd, struct error *
     if (lock_take(lock, HOLD_EXCLUSIVE, error))
         return -1;
     hardware->has_neighbours = lock_sees(lock, SIGN_RESIDENT);
-    if (!hardware->sweep_buffer && open_device(hardware, operations_fd, error))
-        return -1;
+    bool open = hardware->sweep_buffer || !open_device(hardware, operations_fd, error);
     // A kernel that is short of memory may take a slower path and say nothing, so it is not left to fail
     // first.
     if (hardware->has_neighbours &&
-        hardware_used_bytes(hardware) > hardware->device->memory_bytes / NEIGHBOURS_SHARE &&
-        hardware_clear_neighbours(hardware, error))
+        (!open || hardware_used_bytes(hardware) > hardware->device->memory_bytes / NEIGHBOURS_SHARE))
+        open = !hardware_clear_neighbours(hardware, error) &&
+               (open || !open_device(hardware, operations_fd, error));
+    if (!open)
         return -1;
     hardware->foreign_bytes = hardware_used_bytes(hardware);
     // Another job may have measured the peaks while this one waited for the device.

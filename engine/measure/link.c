@@ -117,7 +117,7 @@ static int await_with_compiling(struct link *link, enum order order, int64_t sta
         meter_read(&meter, order == ORDER_LOAD || CONTROL_READ(link->runner->page->compiling));
     }
     link->compiling_s += meter.compiling_s;
-    link->spent_ns -= (int64_t)(meter.compiling_s * SECOND);
+    link->spent_ns -= meter.read_at - start - (int64_t)(meter.running_s * SECOND);
     if (meter.compiling_s > build_s)
         text_printf(&what, "the kernel did not finish compiling within %g s", build_s);
     else if (link->compiling_s > BUILDS_PER_MEASUREMENT * build_s)

@@ -71,8 +71,6 @@ static void add_circumstances(struct rig *rig, double own_bytes) {
     const struct hardware *hardware = rig->hardware;
     const struct control *page = rig->link.runner->page;
     struct failure *failure = &rig->findings->failure;
-    if (failure->cause == CAUSE_HOST && hardware->kind->gpu && hardware->kind->ran_out())
-        failure->cause = CAUSE_NO_ROOM;
     if (failure->cause == CAUSE_OUT_OF_MEMORY && hardware->kind->gpu)
         error_format(&failure->reason, "%.800s; the judge itself held %.0f of the GPU's %zu MiB",
                      failure->reason.text, own_bytes / MIB, hardware->device->memory_bytes / MIB);

@@ -39,8 +39,6 @@ static int give_order(struct torch_oracle *oracle, enum order order) {
     }
     if (report.news != WARDEN_STOPPED)
         return explain_end(oracle, report);
-    if (page->failure == FAILURE_MEMORY)
-        oracle->failure->cause = CAUSE_NO_ROOM;
     return page->failure ? FAIL(&oracle->failure->reason, "the problem's own code failed: %s", page->message)
                          : 0;
 }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import torch
-from kernalinfs_shim import calls, failures, modules
+from kernalinfs_shim import calls, modules
 from kernalinfs_shim.link import Link, parse_job
 from kernalinfs_shim.problem import Problem, Tensor
 
@@ -106,5 +106,5 @@ def serve(link: Link, kind: str) -> None:
         try:
             orders[link.library.runner_await()]()
         except BaseException as error:
-            link.fail("MEMORY" if failures.is_out_of_memory(error) else "EXCEPTION", explain(error))
+            link.fail("EXCEPTION", explain(error))
         link.library.runner_answer()

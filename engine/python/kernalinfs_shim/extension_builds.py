@@ -25,7 +25,7 @@ def gather_inputs(home: Path, folder: Path) -> Files:
     """Other extensions' folders are left out unless this build names them, so that editing one rebuilds one."""
     ninja = (folder / "build.ninja").read_bytes()
     others = [path.parent for path in home.rglob("build.ninja") if os.fsencode(path.parent) not in ninja]
-    skipped = [leftovers.ROOT, *others]
+    skipped = [leftovers.ROOT, leftovers.KERNELS, *others]
     inputs = {}
     for path in sorted({*home.rglob("*"), *folder.rglob("*")}):
         if path.suffix.lower() in UNREAD or any(map(path.is_relative_to, skipped)) or not path.is_file():
@@ -65,6 +65,8 @@ def install(cpp_extension: Any) -> None:
             outputs = {}
         if not outputs:
             run_ninja(build_directory, verbose, error_prefix)
+        for name in outputs:
+            (folder / name).unlink(missing_ok=True)  # an earlier build of this name, which failed to import
         leftovers.write_files(folder, outputs)
 
     cpp_extension._run_ninja_build = run_apart

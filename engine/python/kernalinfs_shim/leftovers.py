@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 
 ROOT = Path.cwd() / ".compiled"
+KERNELS = Path.cwd() / ".kernels"  # the products of builders, which Triton reads from files
 FOLDERS = {"TRITON_CACHE_DIR": "triton", "TORCHINDUCTOR_CACHE_DIR": "inductor"}
 LARGEST_FILE = 32 << 20
 # A rehearsal shares its device, so no choice that was made by timing there may be kept.

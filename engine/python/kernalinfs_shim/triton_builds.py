@@ -102,7 +102,7 @@ def compile_module(
 
 
 def load_kernel(source: Any, key: str, needed: Files, others: bytes) -> Any:
-    folder = leftovers.ROOT.with_name(".kernels") / key
+    folder = leftovers.KERNELS / key
     leftovers.write_files(folder, needed)
     kernel = triton.compiler.CompiledKernel(source, {name: str(folder / name) for name in needed}, key)
 
