@@ -216,14 +216,16 @@ void arena_arm(struct arena *arena, uint64_t key) {
     }
 }
 
-void arena_load_inputs(const struct arena *arena) {
+void arena_load_inputs(const struct arena *arena, bool leave_cache_cold) {
     const struct hardware *hardware = arena->hardware;
     for (int i = 0; i < arena->problem->tensor_count; i++) {
         if (tensor_is_loaded(&arena->problem->tensors[i]))
             hardware->kit.copy(arena_address(arena, i), arena->slots[i].original, arena->slots[i].bytes);
-        hardware->kit.evict(arena_address(arena, i), arena->slots[i].bytes);
+        if (leave_cache_cold)
+            hardware->kit.evict(arena_address(arena, i), arena->slots[i].bytes);
     }
-    hardware->kit.sweep(hardware->sweep_buffer, hardware->device->sweep_bytes);
+    if (leave_cache_cold)
+        hardware->kit.sweep(hardware->sweep_buffer, hardware->device->sweep_bytes);
 }
 
 // Gathering is slower than copying, so it waits until the clock no longer looks.

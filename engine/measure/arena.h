@@ -62,7 +62,7 @@ char *arena_address(const struct arena *arena, int slot);
 // These queue device work, in the order of a round.
 void arena_load_weights(struct arena *arena);      // at addresses that no earlier weights had
 void arena_arm(struct arena *arena, uint64_t key); // poison and guard bands
-void arena_load_inputs(const struct arena *arena); // and leaves the cache cold
+void arena_load_inputs(const struct arena *arena, bool leave_cache_cold);
 void arena_seal(const struct arena *arena);
 void arena_unstage(const struct arena *arena); // completes the seal, in private
 void arena_inspect(const struct arena *arena); // fills in the evidence's offsets

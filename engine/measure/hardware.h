@@ -26,8 +26,8 @@ int hardware_wait(const struct hardware *hardware, struct error *error);
 int hardware_check_idle(struct hardware *hardware, struct error *error);
 // Ends the neighbours' rehearsals. Their jobs start them again later.
 int hardware_clear_neighbours(struct hardware *hardware, struct error *error);
-// Freezing a process does not stop what it has queued on the GPU. So before each round, this clears the
-// neighbours if the device is not idle.
+// Freezing a process does not stop what it has queued on the GPU. So before each round at a timed shape, this
+// clears the neighbours if the device is not idle.
 int hardware_require_quiet(struct hardware *hardware, struct error *error);
 size_t hardware_used_bytes(const struct hardware *hardware); // of a GPU's memory, by all processes
 // Work of the judge's own whose time moves only if the host does: a tiny kernel, and a sweep of the cache.

@@ -56,7 +56,8 @@ static int play(struct rig *rig, double *own_bytes) {
     *own_bytes = fmax(0, (double)hardware_used_bytes(rig->hardware) - (double)rig->hardware->foreign_bytes -
                              (double)rig->arena.heap_bytes) +
                  (double)rig->hardware->device->sweep_bytes;
-    if ((timed && hardware_check_idle(rig->hardware, error)) || schedule_play(rig))
+    if ((timed ? hardware_check_idle(rig->hardware, error) : hardware_require_quiet(rig->hardware, error)) ||
+        schedule_play(rig))
         return -1;
     if (rig->plan->purpose == PURPOSE_VERDICT)
         profile_collect(rig);

@@ -45,7 +45,9 @@ static int exchange(struct rig *rig, enum order order, uint64_t key, const struc
     const struct hardware *hardware = rig->hardware;
     bool bracketed = round->bracketed;
     double call;
-    if (hardware_require_quiet(rig->hardware, &rig->findings->failure.reason))
+    // At a timed shape every round goes alike, so that a kernel cannot tell the audit's from the others.
+    bool timed_shape = plan_times(rig->plan, (int)(rig->arena.shape - rig->plan->shapes));
+    if (timed_shape && hardware_require_quiet(rig->hardware, &rig->findings->failure.reason))
         return -1;
     if (hardware->kind->reset_cache)
         hardware->kind->reset_cache();
@@ -54,7 +56,7 @@ static int exchange(struct rig *rig, enum order order, uint64_t key, const struc
         return -1;
 
     int64_t opened = now_ns(), regained;
-    arena_load_inputs(&rig->arena);
+    arena_load_inputs(&rig->arena, timed_shape);
     if (hardware_wait(hardware, &rig->findings->failure.reason) ||
         (hardware->kind->gpu && !bracketed && link_order(&rig->link, ORDER_EMPTY, NULL)) ||
         link_order(&rig->link, order, &call) || returns_read(&rig->link) || seal(rig, &regained))

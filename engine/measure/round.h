@@ -1,6 +1,7 @@
 // A round is one call of the kernel. Every call goes the same way, whether it is timed or only checked:
-// fresh inputs are made in private, the outputs are poisoned, the inputs are loaded, the cache is made cold,
-// the call runs under the clock, the outputs are sealed, and only then does the reference run.
+// fresh inputs are made in private, the outputs are poisoned, the inputs are loaded, the cache is made cold
+// if the shape is timed, the call runs under the clock, the outputs are sealed, and only then does the
+// reference run.
 #pragma once
 
 #include "engine/measure/findings.h"
