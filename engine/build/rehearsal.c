@@ -154,8 +154,10 @@ static int enforce_limits(struct rehearsal *rehearsal) {
                        BUILDS_PER_REHEARSAL * limits[LIMIT_BUILD]);
     bool overdue = rehearsal->step.running_s > limits[LIMIT_FIRST_CALL] ||
                    rehearsal->start_up.compiling_s > RUNNER_PATIENCE_S;
-    if (overdue && rehearsal->runner->page)
+    if (overdue && rehearsal->runner->page) {
+        events_log("the rehearsal was ended, since it took too long to start or to make a call\n");
         end(rehearsal);
+    }
     return 0;
 }
 

@@ -85,22 +85,28 @@ int64_t usage_cpu_ns(void) {
     return total;
 }
 
-// Any thread can be read under /proc by its own id. One that waits for a vfork is in state D, and cannot go
-// on while its child is stopped; the warden sees it if any other in that state does.
-static void check_thread(const char *id, void *all_stopped) {
+struct search {
+    const char *states;
+    bool found;
+};
+
+// Any thread can be read under /proc by its own id.
+static void check_thread(const char *id, void *context) {
+    struct search *search = context;
     char status[STATUS_BYTES];
     read_status("/proc", id, status);
-    *(bool *)all_stopped &= !strstr(status, "\nState:\tR") && !strstr(status, "\nState:\tS");
+    const char *state = strstr(status, "\nState:\t");
+    search->found |= state && strchr(search->states, state[strlen("\nState:\t")]);
 }
 
-static void check_process(const char *id, void *all_stopped) {
+static void check_process(const char *id, void *search) {
     char directory[300];
     snprintf(directory, sizeof directory, "/proc/%s/task", id);
-    for_each_id(directory, check_thread, all_stopped);
+    for_each_id(directory, check_thread, search);
 }
 
-bool usage_all_stopped(void) {
-    bool all_stopped = true;
-    for_each_id("/proc", check_process, &all_stopped);
-    return all_stopped;
+bool usage_has_thread_in(const char *states) {
+    struct search search = {states, false};
+    for_each_id("/proc", check_process, &search);
+    return search.found;
 }

@@ -12,4 +12,4 @@ struct usage {
 void usage_measure(struct usage *usage);
 // The processor time that they have had, which stands still if none runs.
 int64_t usage_cpu_ns(void);
-bool usage_all_stopped(void);
+bool usage_has_thread_in(const char *states); // their letters, as /proc shows them

@@ -92,10 +92,12 @@ static _Noreturn void report_end(const siginfo_t *end) {
     finish(end->si_code == CLD_EXITED ? WARDEN_EXITED : WARDEN_KILLED, end->si_status);
 }
 
-// A process can have a timer resume it. So the warden watches that none uses a core until the thaw.
+// A process can have a timer resume it. So the warden watches until the thaw that none uses a core, or goes
+// to sleep. A thread in state D waits for the disk or for a vfork, and is not waited for. It may be seen in
+// state R later, on its way to stopping.
 static void stay_frozen(void) {
     set_watch(0);
-    for (int tries = 0; kill(-1, SIGSTOP) == 0 && !usage_all_stopped(); tries++) {
+    for (int tries = 0; kill(-1, SIGSTOP) == 0 && usage_has_thread_in("RS"); tries++) {
         if (tries == FREEZE_TRIES)
             finish(WARDEN_STRAYED, 0);
         usleep(1000);
@@ -103,7 +105,7 @@ static void stay_frozen(void) {
     int64_t used = usage_cpu_ns();
     report(WARDEN_FROZEN, 0);
     while (poll(&(struct pollfd){WARDEN_FD_CHANNEL, POLLIN, 0}, 1, FROZEN_WATCH_MS) <= 0)
-        if (llabs(usage_cpu_ns() - used) > FROZEN_ALLOWANCE_NS || !usage_all_stopped())
+        if (llabs(usage_cpu_ns() - used) > FROZEN_ALLOWANCE_NS || usage_has_thread_in("S"))
             finish(WARDEN_STRAYED, 0);
     set_watch(WATCH_MICROSECONDS);
 }

@@ -115,7 +115,7 @@ test_load_inline_builds_with_short_headers_or_else_the_whole() {
     mount_python
     PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/lean.py"
     { cat "$root/tests/gpu/inline.py" && echo 'assert ".lean/" in open(built.__file__.replace("small.so", "build.ninja")).read()'; } >inline.py
-    expect "$(judge spin benchmark/inline.py <inline.py) $(grep -c foresaw mnt/spin/log) $(grep ^rehearsal mnt/spin/log)" "pass 0 *; 1 built, 0 from the cache, 0 failed"
+    expect "$(judge spin benchmark/inline.py <inline.py) $(grep -c foresaw mnt/spin/log) $(grep rehearsal mnt/spin/log)" "pass 0 *; 1 built, 0 from the cache, 0 failed"
 }
 
 # The CPU allows PyTorch, so there the test makes a problem that does not.
