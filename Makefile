@@ -4,10 +4,11 @@ CFLAGS ?= -O2 -g
 FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS)
 LIBS = -lfuse3 -lcjson -lseccomp -lm -ldl -pthread
 
-# The warden and the runner live in the sandbox, with libc alone, so they are never sanitized.
+# The warden, the runner and the player live in the sandbox, with libc alone, so they are never sanitized.
 WARDEN = engine/sandbox/warden.c engine/sandbox/usage.c engine/sandbox/strays.c
-RUNNER = $(addprefix engine/runner/,serve.c cpu.c gpu.c) $(wildcard engine/device/*_driver.c)
-ENGINE = $(filter-out $(WARDEN) engine/runner/% engine/kit/% engine/template/%,$(wildcard engine/*/*.c))
+RUNNER = $(addprefix engine/runner/,serve.c cpu.c gpu.c tracer.c) $(wildcard engine/device/*_driver.c engine/tape/*.c)
+RECORDER = $(wildcard engine/recorder/*.c)
+ENGINE = $(filter-out $(WARDEN) $(RECORDER) engine/runner/% engine/player/% engine/kit/% engine/template/%,$(wildcard engine/*/*.c))
 MAIN = $(wildcard cli/*.c fs/*.c)
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit-%,$(wildcard tests/unit/*.c))
 TOOLS = $(patsubst tests/tools/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
@@ -17,7 +18,8 @@ SANITIZE = $(if $(filter build-sanitize,$(BUILD)),$(SANITIZERS))
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(1))
 
-PROGRAMS = $(BUILD)/kernalinfs $(BUILD)/kernalinfs-warden $(BUILD)/kernalinfs-runner $(BUILD)/kernalinfs-runner.so
+PROGRAMS = $(BUILD)/kernalinfs $(BUILD)/kernalinfs-warden $(BUILD)/kernalinfs-runner $(BUILD)/kernalinfs-runner.so \
+	$(BUILD)/kernalinfs-player
 
 all: $(PROGRAMS)
 
@@ -27,10 +29,13 @@ $(BUILD)/kernalinfs: $(call objects,$(MAIN) $(ENGINE),objects)
 $(BUILD)/kernalinfs-warden: $(call objects,$(WARDEN),boxed)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-$(BUILD)/kernalinfs-runner: $(call objects,$(RUNNER) engine/runner/native.c engine/runner/profiler.c,boxed)
+$(BUILD)/kernalinfs-runner: $(call objects,$(RUNNER) $(RECORDER) engine/runner/native.c engine/runner/profiler.c,boxed)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ldl -pthread
+
+$(BUILD)/kernalinfs-player: $(call objects,$(RUNNER) $(wildcard engine/player/*.c),boxed)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ldl
 
-$(BUILD)/kernalinfs-runner.so: $(call objects,$(RUNNER) engine/runner/python.c engine/runner/heap.c engine/problem/expression.c,boxed)
+$(BUILD)/kernalinfs-runner.so: $(call objects,$(RUNNER) $(RECORDER) engine/runner/python.c engine/runner/heap.c engine/problem/expression.c,boxed)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -lm -ldl -pthread
 
 $(UNITS): $(BUILD)/unit-%: $(BUILD)/objects/tests/unit/%.o $(call objects,$(ENGINE),objects)

@@ -22,9 +22,10 @@ static const struct {
      "where runs are kept (default $XDG_STATE_HOME/kernalinfs, or ~/.local/state/kernalinfs)"},
     {'m', "mode", "MODE", "full (default), test, benchmark or leaderboard"},
     {'d', "device", "D", "auto (default), cpu, cuda[:N,...] or hip[:N,...]"},
+    {'K', "clock", "CLOCK", "call (default) or device"},
     {'L', "launcher", "COMMAND", "start each judge through COMMAND, such as 'srun --gres=gpu:1'"},
     {'J', "jobs", "N",
-     "keep N jobs in flight (default: up to 4 for each GPU; 1 with a launcher or on the CPU)"},
+     "keep N jobs in flight (default: up to 12 for each GPU; 1 with a launcher or on the CPU)"},
     {'r', "seed", "S", "repeat the rounds of the job that had this seed"},
     {'F', "format", "FORM", "text (default), json or csv"},
     {'j', "json", NULL, "print JSON: for eval, result.json in place of the log"},
@@ -114,6 +115,13 @@ static int set_jobs(struct settings *settings, const char *value, struct error *
     return 0;
 }
 
+static int set_clock(struct settings *settings, const char *value, struct error *error) {
+    int index = find_name(value, clock_names, CLOCK_COUNT);
+    settings->clock = (enum score_clock)index;
+    settings->clock_given = true;
+    return index < 0 ? FAIL(error, "'%s' is not call or device", value) : 0;
+}
+
 static int set_format(struct options *options, const char *value, struct error *error) {
     static const char *const names[] = {[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv"};
     int index = find_name(value, names, COUNT(names));
@@ -141,6 +149,8 @@ static int take(struct options *options, int key, const char *value, struct erro
     case 'L':
         options->settings.launcher = value;
         return value[strspn(value, " \t")] ? 0 : FAIL(error, "the command is empty");
+    case 'K':
+        return set_clock(&options->settings, value, error);
     case 'J':
         return set_jobs(&options->settings, value, error);
     case 'm':

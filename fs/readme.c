@@ -210,6 +210,15 @@ static void add_score(const struct problem *problem, const cJSON *host, struct t
         json_string(peaks, "source"));
 }
 
+static void add_device_clock(struct text *out) {
+    text_puts(out,
+              "\nThis mount leaves the launch cost out. It records what a call asks of the GPU, plays that "
+              "tape on new\n"
+              "inputs, and times it by the device's own clock. A call that copies to the host has no tape, "
+              "and the log\n"
+              "names the step. It keeps the call's time, and is the best only while no run has a tape.\n");
+}
+
 static void add_limits(const double *limits, struct text *out) {
     text_printf(out,
                 "\n## Limits\n\n"
@@ -234,5 +243,7 @@ void readme_for_problem(const struct catalog_entry *entry, const cJSON *host, co
     add_bounds(problem, out);
     add_checks(problem, out);
     add_score(problem, host, out);
+    if (settings->clock == BY_DEVICE && json_true(host, "has_tapes"))
+        add_device_clock(out);
     add_limits(settings->limits, out);
 }

@@ -23,8 +23,8 @@ static double intensity(const cJSON *shape) {
     return json_number(shape, "flops") / json_number(shape, "bytes");
 }
 
-static double teraflops(const cJSON *shape) {
-    return json_number(shape, "flops") / json_number(shape, "median_ns") / 1e3;
+static double teraflops(const cJSON *result, const cJSON *shape) {
+    return json_number(shape, "flops") / result_shape_ns(result, shape) / 1e3;
 }
 
 static void include(struct axis *axis, double value) {
@@ -32,22 +32,22 @@ static void include(struct axis *axis, double value) {
     axis->high = fmax(axis->high, value * 3);
 }
 
-static void describe_shape(const cJSON *shape, int index, struct text *out) {
+static void describe_shape(const cJSON *result, const cJSON *shape, int index, struct text *out) {
     SCOPED_TEXT dims = {0};
     result_shape_dims(shape, &dims);
     chart_text(out, LEFT, KEY + LINE * (index + 1), "",
                "%d:%s \xe2\x80\x94 %.1f \xc2\xb5s, %.3g of the %s roof", index + 1, text_string(&dims),
-               json_number(shape, "median_ns") / 1e3, json_number(shape, "fraction"),
+               result_shape_ns(result, shape) / 1e3, result_shape_fraction(result, shape),
                json_string(shape, "roof"));
 }
 
 // Shapes that lie together share one label.
-static void label_shape(const struct chart *chart, const cJSON *shapes, const cJSON *shape) {
+static void label_shape(const struct chart *chart, const cJSON *result, const cJSON *shape) {
     SCOPED_TEXT label = {0};
-    double x = chart_x(chart, intensity(shape)), y = chart_y(chart, teraflops(shape));
+    double x = chart_x(chart, intensity(shape)), y = chart_y(chart, teraflops(result, shape));
     int number = 1;
-    for (const cJSON *other = shapes->child; other; other = other->next, number++) {
-        if (hypot(chart_x(chart, intensity(other)) - x, chart_y(chart, teraflops(other)) - y) > 12)
+    for (const cJSON *other = json_get(result, "shapes")->child; other; other = other->next, number++) {
+        if (hypot(chart_x(chart, intensity(other)) - x, chart_y(chart, teraflops(result, other)) - y) > 12)
             continue;
         if (!label.size && other != shape)
             return;
@@ -56,7 +56,7 @@ static void label_shape(const struct chart *chart, const cJSON *shapes, const cJ
     chart_text(chart->out, x + 10, y + 16, "", "%s", text_string(&label));
 }
 
-static void draw_roofline(const struct peaks *peaks, enum precision precision, const cJSON *shapes,
+static void draw_roofline(const struct peaks *peaks, enum precision precision, const cJSON *result,
                           struct text *out) {
     double peak = peaks->values[precision], slope = peaks->values[PEAK_BANDWIDTH] / 1e3, ridge = peak / slope;
     struct chart chart = {out,
@@ -66,11 +66,11 @@ static void draw_roofline(const struct peaks *peaks, enum precision precision, c
                           TALL,
                           {"FLOPs per byte", ridge / 10, ridge * 10, .logarithmic = true},
                           {"TFLOP/s", peak / 10, peak * 3, .logarithmic = true}};
-    const cJSON *shape;
+    const cJSON *shapes = json_get(result, "shapes"), *shape;
     int index = 0;
     cJSON_ArrayForEach(shape, shapes) {
         include(&chart.x, intensity(shape));
-        include(&chart.y, teraflops(shape));
+        include(&chart.y, teraflops(result, shape));
     }
     chart.y.low = fmin(chart.y.low, slope * chart.x.low);
     chart_axes(&chart);
@@ -79,15 +79,19 @@ static void draw_roofline(const struct peaks *peaks, enum precision precision, c
     chart_text(out, LEFT + 8, TOP + LINE, "", "roofs: %.4g GB/s, and %.4g TFLOP/s in %s",
                peaks->values[PEAK_BANDWIDTH], peak, precision_names[precision]);
     cJSON_ArrayForEach(shape, shapes) {
-        chart_dot(out, chart_x(&chart, intensity(shape)), chart_y(&chart, teraflops(shape)), "pass");
-        label_shape(&chart, shapes, shape);
-        describe_shape(shape, index++, out);
+        chart_dot(out, chart_x(&chart, intensity(shape)), chart_y(&chart, teraflops(result, shape)), "pass");
+        label_shape(&chart, result, shape);
+        describe_shape(result, shape, index++, out);
     }
 }
 
 // A pass in mode test has no score to show.
 static bool is_attempt(const struct run *run) {
     return run && run_is_comparable(run) && (run->score > 0 || run->verdict != VERDICT_PASS);
+}
+
+static bool is_ranked(const struct run *run) {
+    return run->path->mode == MODE_FULL && run->index->best && run->clock == run->index->best->clock;
 }
 
 static void draw_attempts(const struct run_index *index, struct text *out) {
@@ -111,7 +115,7 @@ static void draw_attempts(const struct run_index *index, struct text *out) {
         const struct run *run = index->runs[number];
         if (!is_attempt(run))
             continue;
-        if (run->path->mode == MODE_FULL && run->score > best) {
+        if (is_ranked(run) && run->score > best) {
             if (best > 0) {
                 chart_line(&chart, "best", since, best, number, best);
                 chart_line(&chart, "best", number, best, number, run->score);
@@ -119,7 +123,7 @@ static void draw_attempts(const struct run_index *index, struct text *out) {
             best = run->score, since = number;
         }
         chart_dot(out, chart_x(&chart, number), chart_y(&chart, run->score),
-                  styles[run->verdict != VERDICT_PASS ? 2 : run->path->mode != MODE_FULL]);
+                  styles[run->verdict != VERDICT_PASS ? 2 : !is_ranked(run)]);
     }
     if (best > 0)
         chart_line(&chart, "best", since, best, chart.x.high, best);
@@ -144,12 +148,13 @@ void roofline_render(const struct run_index *index, enum precision precision, co
     chart_begin(out, WIDTH, KEY + LINE * (cJSON_GetArraySize(shapes) + 1));
     chart_text(out, LEFT, 30, "class=\"title\"", "%s on %s", index->name, json_string(host, "name"));
     if (result)
-        chart_text(out, LEFT, TOP - 12, "", "Run %.0f, the newest that was timed: score %.4g",
-                   json_number(result, "run"), json_number(result, "score"));
+        chart_text(out, LEFT, TOP - 12, "", "Run %.0f, the newest that was timed: score %.4g%s",
+                   json_number(result, "run"), json_number(result, "score"),
+                   clock_of(result) == BY_DEVICE ? " by the device's clock" : "");
     else
         chart_text(out, LEFT, TOP - 12, "class=\"note\"", "No run has been timed yet");
     if (peaks_from_json(json_get(result ? result : host, "peaks"), &peaks))
-        draw_roofline(&peaks, precision, shapes, out);
+        draw_roofline(&peaks, precision, result, out);
     draw_attempts(index, out);
     chart_end(out);
 }

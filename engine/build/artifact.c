@@ -12,5 +12,6 @@ void artifact_free(struct artifact *artifact) {
     runner_free(&artifact->oracle);
     sandbox_plan_free(&artifact->command.plan);
     sandbox_plan_free(&artifact->oracle_command.plan);
+    sandbox_plan_free(&artifact->player_command.plan);
     cJSON_Delete(artifact->kernels);
 }

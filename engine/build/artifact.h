@@ -22,6 +22,7 @@ struct artifact {
     int operations_fd, problem_fd;
     struct runner_command oracle_command;
     struct runner_process oracle;
+    struct runner_command player_command; // if the plan wants tapes
 };
 
 // Waits until the runners that were started ahead could be given the arena.

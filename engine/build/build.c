@@ -52,6 +52,8 @@ static int start_own_code(struct build *build) {
         return -1;
     artifact->operations_fd = build->operations.compiler.product_fd;
     artifact->problem_fd = build->problem.compiler.product_fd;
+    if (plan->wants_tapes)
+        native_plan_player(build);
     if (!plan->problem->derived)
         return 0;
     if (!build->interpreter && !(build->interpreter = interpreter_find(build->target, error)))

@@ -128,6 +128,8 @@ struct runner_command interpreter_command(const struct target *target, const str
     struct runner_command command = {{.isolated = settings->sandbox, .settings = settings, .forks = true},
                                      .may_fork = true};
     interpreter_plan(target, python, scripts[role], &command.plan);
+    if (target->toolchain.tracer)
+        words_take(&command.plan.environment, format(RUNNER_CUPTI_VARIABLE "=%s", target->toolchain.tracer));
     runner_complete_command(&command, target, "kernalinfs-runner.so");
     command.plan.stepped &= role != RUNNER_REHEARSAL;
     return command;

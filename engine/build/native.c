@@ -103,6 +103,20 @@ static void add_tracer(const char *library, struct sandbox_plan *plan) {
                               : format(RUNNER_CUPTI_VARIABLE "=%s", library));
 }
 
+static void plan_program(const struct target *target, const char *program, struct runner_command *command) {
+    target->kind->furnish_native(&target->toolchain, &command->plan);
+    if (target->toolchain.tracer)
+        add_tracer(target->toolchain.tracer, &command->plan);
+    runner_complete_command(command, target, program);
+}
+
+void native_plan_player(struct build *build) {
+    struct runner_command *command = &build->artifact.player_command;
+    command->plan = (struct sandbox_plan){.isolated = build->target->settings->sandbox,
+                                          .settings = &build->plan->settings};
+    plan_program(build->target, "kernalinfs-player", command);
+}
+
 static int plan_runner(struct build *build) {
     const struct target *target = build->target;
     struct runner_command *command = &build->artifact.command;
@@ -111,10 +125,7 @@ static int plan_runner(struct build *build) {
     command->may_fork = build->plan->purpose == PURPOSE_SANITIZER;
     if (command->may_fork)
         add_tool(target, target->toolchain.sanitizer, &command->plan);
-    target->kind->furnish_native(&target->toolchain, &command->plan);
-    if (target->toolchain.tracer)
-        add_tracer(target->toolchain.tracer, &command->plan);
-    runner_complete_command(command, target, "kernalinfs-runner");
+    plan_program(target, "kernalinfs-runner", command);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/device/cores.h"
 #include "engine/job/events.h"
 #include "engine/sandbox/filter.h"
+#include "engine/tape/tape.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -23,6 +24,7 @@ void runner_complete_command(struct runner_command *command, const struct target
     sandbox_show_as(plan, path, "/runner");
     target->kind->furnish(target->device, plan);
     command->gpu = target->kind->gpu;
+    command->has_room_for_tape = target->kind->has_tapes && target->settings->clock == BY_DEVICE;
     plan->stepped = !command->gpu;
 }
 
@@ -31,8 +33,10 @@ int runner_spawn(struct runner_process *runner, const struct runner_command *com
         return 0;
     runner_free(runner);
     SCOPED_FD int filter = filter_for_runner(command->gpu, command->may_fork, error);
+    size_t shared =
+        command->has_room_for_tape ? CONTROL_TAPE_OFFSET + TAPE_MOST_BYTES : sizeof(struct control);
     int ends[2];
-    if (filter < 0 || cpu_kind.share(sizeof(struct control), &runner->control, error))
+    if (filter < 0 || cpu_kind.share(shared, &runner->control, error))
         return -1;
     runner->page = (struct control *)runner->control.base;
     runner->stepped = command->plan.stepped;

@@ -10,6 +10,7 @@
 struct runner_command {
     struct sandbox_plan plan;
     bool gpu, may_fork;
+    bool has_room_for_tape; // after its control page
 };
 
 struct runner_process {

@@ -18,6 +18,8 @@ static const char *check_note(const struct plan *plan, const struct findings *fi
         return "this device's peaks are only measured";
     if (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_ALLOWED)
         return "PyTorch is allowed here";
+    if (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_TAPED)
+        return "by where the code on its tapes came from";
     if (check == CHECK_LIBRARY && findings->library_guard == LIBRARY_TRACED)
         return !passed                  ? ""
                : findings->trace_worked ? "by a trace in the kernel's own process"
@@ -67,6 +69,20 @@ static double published_ns(const struct plan *plan, const struct findings *findi
     return otherwise;
 }
 
+// The host's share is what a call takes beyond its work on the device.
+static void add_device_time(const struct played_tape *played, double least_ns, cJSON *row) {
+    const struct timing *timing = &played->timing;
+    struct interval interval = samples_interval(&timing->kernel.spans);
+    double time = round(timing_device_ns(timing)), added = time - samples_median(&timing->kernel.spans);
+    json_set_number(row, "device_ns", time);
+    json_set_number(row, "device_low_ns", round(interval.low + added));
+    json_set_number(row, "device_high_ns", round(interval.high + added));
+    json_set_number(row, "device_added_ns", round(timing_unexplained_ns(timing)));
+    json_set_number(row, "device_fraction", least_ns / time);
+    json_set_number(row, "host_ns", fmax(0, json_number(row, "median_ns") - time));
+    json_set_number(row, "tape_steps", (double)played->steps);
+}
+
 static void add_shape(const struct plan *plan, const struct findings *findings, int index, cJSON *row) {
     const struct problem *problem = plan->problem;
     const struct shape *shape = &plan->shapes[index];
@@ -102,40 +118,67 @@ static void add_shape(const struct plan *plan, const struct findings *findings, 
     json_set_number(row, "peak_fraction",
                     published_ns(plan, findings, shape, fmax(compute, memory)) /
                         json_number(row, "median_ns"));
+    if (findings->tapes[index].steps)
+        add_device_time(&findings->tapes[index], fmax(compute, memory), row);
     if (findings->profiles[index])
         json_set(row, "profile", cJSON_Duplicate(findings->profiles[index], true));
 }
 
+// The fields of a shape that belong to each clock.
+static const struct clock_fields {
+    const char *time, *low, *high, *fraction;
+} fields[CLOCK_COUNT] = {
+    [BY_CALL] = {"median_ns", "median_low_ns", "median_high_ns", "fraction"},
+    [BY_DEVICE] = {"device_ns", "device_low_ns", "device_high_ns", "device_fraction"},
+};
+
 // The shapes' errors are independent, so their logarithms add in squares.
-static double spread(const cJSON *result, const char *end) {
+static double spread(const cJSON *result, enum score_clock clock, const char *end) {
     const cJSON *shapes = json_get(result, "shapes"), *row;
     double squares = 0;
     cJSON_ArrayForEach(row, shapes) {
-        squares += pow(log(json_number(row, end) / json_number(row, "median_ns")), 2);
+        squares += pow(log(json_number(row, end) / json_number(row, fields[clock].time)), 2);
     }
     return exp(sqrt(squares) / cJSON_GetArraySize(shapes));
 }
 
+// It is 0 if a shape lacks the field.
+static double geometric_mean(const cJSON *result, const char *field) {
+    const cJSON *shapes = json_get(result, "shapes"), *row;
+    double sum = 0;
+    cJSON_ArrayForEach(row, shapes) {
+        sum += log(json_number(row, field));
+    }
+    return exp(sum / cJSON_GetArraySize(shapes));
+}
+
+static void add_clock(const struct plan *plan, const struct findings *findings, cJSON *result) {
+    enum score_clock clock = findings_clock(findings, plan);
+    json_set_string(result, "clock", clock_names[clock]);
+    result_set_fraction(result, "call_score", geometric_mean(result, fields[BY_CALL].fraction));
+    result_set_fraction(result, "device_score", geometric_mean(result, fields[BY_DEVICE].fraction));
+    json_set_number(result, "device_geom_mean_ns", findings_geometric_mean_ns(findings, plan, BY_DEVICE));
+    if (clock != plan->settings.clock)
+        json_set_clean(result, "no_tape",
+                       findings->tape_lack.text[0] ? findings->tape_lack.text
+                                                   : "only NVIDIA GPUs have tapes");
+}
+
 // Only a pass shows times: those of any other verdict are not to be believed.
 static void add_score(const struct plan *plan, const struct findings *findings, cJSON *result) {
-    double log_fraction = 0, log_published = 0;
-    int count = 0;
-    for (int i = 0; i < plan->scored_count; i++) {
-        if (!plan_times(plan, i))
-            continue;
-        cJSON *row = json_append_object(json_get(result, "shapes"));
-        add_shape(plan, findings, i, row);
-        log_fraction += log(json_number(row, "fraction"));
-        log_published += log(json_number(row, "peak_fraction"));
-        count++;
-    }
-    if (!count)
+    if (!plan_is_timed(plan))
         return;
-    double score = exp(log_fraction / count);
-    result_set_score(result, score, exp(log_published / count), findings_geometric_mean_ns(findings, plan));
-    result_set_fraction(result, "score_low", score / spread(result, "median_high_ns"));
-    result_set_fraction(result, "score_high", score * spread(result, "median_low_ns"));
-    json_set_number(result, "measurements", 1 + (findings->measured_ns[1] > 0));
+    for (int i = 0; i < plan->scored_count; i++)
+        if (plan_times(plan, i))
+            add_shape(plan, findings, i, json_append_object(json_get(result, "shapes")));
+    enum score_clock clock = findings_clock(findings, plan);
+    double score = geometric_mean(result, fields[clock].fraction);
+    add_clock(plan, findings, result);
+    result_set_score(result, score, geometric_mean(result, "peak_fraction"),
+                     findings_geometric_mean_ns(findings, plan, BY_CALL));
+    result_set_fraction(result, "score_low", score / spread(result, clock, fields[clock].high));
+    result_set_fraction(result, "score_high", score * spread(result, clock, fields[clock].low));
+    json_set_number(result, "measurements", 1 + (findings->measured_ns[clock][1] > 0));
     cJSON *state = monitor_to_json(&findings->monitor);
     if (state)
         json_set(result, "device_state", state);
@@ -186,7 +229,7 @@ cJSON *report_result(const struct plan *plan, const struct findings *findings, c
 
 // The two measurements are independent, so the logarithms of their errors add in squares.
 static double combined(const cJSON *one, const char *one_end, const cJSON *other, const char *other_end) {
-    return exp(hypot(log(spread(one, one_end)), log(spread(other, other_end))));
+    return exp(hypot(log(spread(one, BY_CALL, one_end)), log(spread(other, BY_CALL, other_end))));
 }
 
 static void add_speedup(cJSON *result, const cJSON *base) {

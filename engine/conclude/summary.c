@@ -35,8 +35,35 @@ static void log_shapes(const cJSON *result, struct text *out) {
     }
 }
 
+static void log_device_times(const cJSON *result, struct text *out) {
+    const cJSON *row;
+    const char *heading = "\n device us      95% interval   host us  steps  fraction  shape\n";
+    cJSON_ArrayForEach(row, json_get(result, "shapes")) {
+        if (!json_get(row, "device_ns"))
+            continue;
+        text_printf(out, "%s%10.2f %8.2f %8.2f %9.1f %6.0f %9.4f ", heading,
+                    json_number(row, "device_ns") / 1e3, json_number(row, "device_low_ns") / 1e3,
+                    json_number(row, "device_high_ns") / 1e3, json_number(row, "host_ns") / 1e3,
+                    json_number(row, "tape_steps"), json_number(row, "device_fraction"));
+        result_shape_dims(row, out);
+        text_puts(out, "\n");
+        heading = "";
+    }
+}
+
+static void log_clock(const cJSON *result, struct text *out) {
+    if (clock_of(result) == BY_DEVICE) {
+        text_puts(out, "\nthe score is by the device's clock; by the call's it would be ");
+        result_score_text(json_number(result, "call_score"), out);
+    } else if (json_get(result, "no_tape")) {
+        text_printf(out, "\nthe score is by the call's clock, for want of a tape: %s",
+                    json_string(result, "no_tape"));
+    }
+}
+
 static void log_conditions(const struct findings *findings, const cJSON *result, struct text *out) {
     const cJSON *row;
+    const double *measured_ns = findings->measured_ns[clock_of(result)];
     double dropped = 0, kept = 0;
     if (json_number(result, "measurements") == 0)
         return;
@@ -44,14 +71,15 @@ static void log_conditions(const struct findings *findings, const cJSON *result,
         dropped += json_number(row, "throttled_dropped");
         kept += json_number(row, "throttled_kept");
     }
+    log_clock(result, out);
     text_puts(out, "\nwith 95% confidence, the score lies between ");
     result_score_text(json_number(result, "score_low"), out);
     text_puts(out, " and ");
     result_score_text(json_number(result, "score_high"), out);
     text_puts(out, "\n");
-    if (findings->measured_ns[1] > 0)
+    if (measured_ns[1] > 0)
         text_printf(out, "the two measurements gave %.1f and %.1f us; the slower counts\n",
-                    findings->measured_ns[0] / 1e3, findings->measured_ns[1] / 1e3);
+                    measured_ns[0] / 1e3, measured_ns[1] / 1e3);
     if (json_get(result, "device_state"))
         monitor_describe(json_get(result, "device_state"), out);
     if (dropped > 0)
@@ -87,6 +115,7 @@ void summary_write(const struct findings *findings, const cJSON *result, struct 
     log_checks(result, out);
     log_widening(findings, result, out);
     log_shapes(result, out);
+    log_device_times(result, out);
     log_conditions(findings, result, out);
     log_speedup(result, out);
     result_summary(result, out);

@@ -170,6 +170,7 @@ static void reset_cache(void) {
 const struct device_kind cuda_kind = {
     GPU_OPERATIONS,
     .name = "cuda",
+    .has_tapes = true,
     .suffixes = {".cu", ".hip"},
     .target_prefix = "sm_",
     .list = list,

@@ -52,6 +52,7 @@ struct device_kind {
     const char *target_prefix; // of its architectures
     // A GPU runs on when its process stops, so its runner is timed by its answers and checked by brackets.
     bool gpu;
+    bool has_tapes; // A call's work on it can be recorded, and played in another process.
     // Returns how many there are, without occupying any: 0 with the reason if the host has none, and -1 if
     // it has a driver that fails.
     int (*list)(struct device devices[MAX_DEVICES], struct error *error);

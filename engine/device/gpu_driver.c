@@ -33,7 +33,7 @@ bool gpu_bind(void *library, const struct gpu_vendor *vendor) {
 
 const char *gpu_map(uint64_t handle, size_t bytes, int ordinal, void **address) {
     struct gpu_access access = {GPU_ON_DEVICE, ordinal, GPU_READ_WRITE};
-    const char *fault = GPU(reserve, address, bytes, 0, NULL, 0);
+    const char *fault = GPU(reserve, address, bytes, 0, *address, 0);
     fault = fault ? fault : GPU(map, *address, bytes, 0, handle, 0);
     fault = fault ? fault : GPU(set_access, *address, bytes, &access, 1);
     gpu.release_handle(handle);

@@ -90,5 +90,6 @@ extern const struct gpu_vendor cuda_vendor, hip_vendor;
 const char *gpu_explain(const char *what, int status);         // the text lasts until the next call
 bool gpu_bind(void *library, const struct gpu_vendor *vendor); // false if a function is missing
 bool gpu_find(void *library, const char *symbol, void *function_pointer);
+// `*address` comes as the one that is wanted, or as NULL. The driver may give another.
 const char *gpu_map(uint64_t handle, size_t bytes, int ordinal, void **address); // takes over the handle
 const char *gpu_import(void *descriptor, size_t bytes, void **address);          // on device 0

@@ -6,12 +6,17 @@ static double microseconds(const cJSON *object, const char *key) {
     return json_number(object, key) / 1e3;
 }
 
-static void add_roof(const cJSON *shape, struct text *out) {
+static void add_roof(const cJSON *result, const cJSON *shape, struct text *out) {
     bool memory = same(json_string(shape, "roof"), "memory");
-    double time = json_number(shape, "median_ns"), fraction = json_number(shape, "fraction");
+    double time = result_shape_ns(result, shape), fraction = result_shape_fraction(result, shape);
     double rate = memory ? json_number(shape, "bytes") / time : json_number(shape, "flops") / time / 1e3;
-    text_printf(out, "  time  %.1f us, of which an empty call takes %.1f\n", time / 1e3,
+    text_printf(out, "  time  %.1f us, of which an empty call takes %.1f\n", microseconds(shape, "median_ns"),
                 microseconds(shape, "empty_ns"));
+    if (json_get(shape, "device_ns"))
+        text_printf(out,
+                    "  tape  %.2f us on the device, in %.0f steps; the host's share of the call is %.1f us\n",
+                    microseconds(shape, "device_ns"), json_number(shape, "tape_steps"),
+                    microseconds(shape, "host_ns"));
     text_printf(out,
                 "  roof  %s binds: %.4g of %.4g %s. At the roof it would take %.1f us, %.3g times less\n",
                 memory ? "memory" : "compute", rate, rate / fraction, memory ? "GB/s" : "TFLOP/s",
@@ -68,12 +73,12 @@ static void add_kernels(const cJSON *profile, struct text *out) {
     }
 }
 
-static void add_shape(const cJSON *shape, struct text *out) {
+static void add_shape(const cJSON *result, const cJSON *shape, struct text *out) {
     const cJSON *profile = json_get(shape, "profile");
     text_puts(out, "\nat");
     result_shape_dims(shape, out);
     text_puts(out, "\n");
-    add_roof(shape, out);
+    add_roof(result, shape, out);
     if (json_get(profile, "cores"))
         text_printf(out, "  load  %.1f of %.0f cores busy; %.0f page faults\n",
                     json_number(profile, "busy_cores"), json_number(profile, "cores"),
@@ -97,6 +102,6 @@ void advice_render(const cJSON *result, struct text *out) {
               "Times and roofs are the scored ones. The rest is from separate calls, as the kernel's own "
               "process saw them.\n");
     cJSON_ArrayForEach(shape, json_get(result, "shapes")) {
-        add_shape(shape, out);
+        add_shape(result, shape, out);
     }
 }

@@ -31,7 +31,7 @@ int job_parse(struct job *job, cJSON *json, struct error *error) {
         .cases_only = json_true(json, "cases_only"),
         .device_held = json_true(json, "device_held"),
         .repeats = json_get(json, "seed"),
-        .best_ns = json_number(json, "best_ns"),
+        .best_ns = {json_number(json, "best_ns"), json_number(json, "best_device_ns")},
         .python_seed = json_get(json, "python_seed") ? json_number(json, "python_seed") : DEFAULT_PYTHON_SEED,
     };
     settings_from_json(&job->settings, json_get(json, "settings"));

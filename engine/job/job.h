@@ -8,7 +8,8 @@
 // These are optional:
 //
 //   baseline         a kernel to compare with, as `files`
-//   best_ns          a faster time than this is measured again
+//   best_ns          a faster call than this is measured again
+//   best_device_ns   and so is a faster tape than this
 //   owner            builds are kept for one owner's later jobs alone
 //   like             a probe's result, whose model the device must be, and whose peaks hold
 //   seed             to repeat an earlier job
@@ -49,7 +50,8 @@ struct job {
     bool has_cases, cases_only, device_held;
     bool repeats; // `seed` was given
     struct seed seed;
-    double best_ns, python_seed;
+    double best_ns[CLOCK_COUNT]; // 0 where there is none
+    double python_seed;
 };
 
 // Takes over `json`. The kind and the settings are known even if it fails. Call job_free either way.

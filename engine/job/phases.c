@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-static const char *const names[PHASE_COUNT] = {"build",  "wait",      "start",      "jit",
-                                               "rounds", "reference", "comparison", "profile"};
+static const char *const names[PHASE_COUNT] = {"build",     "wait",       "start",   "jit", "rounds",
+                                               "reference", "comparison", "profile", "tape"};
 static enum phase current = PHASE_START;
+static bool held;
 static int64_t since, spent[PHASE_COUNT];
 
 enum phase phases_enter(enum phase phase) {
@@ -12,8 +13,18 @@ enum phase phases_enter(enum phase phase) {
     int64_t now = now_ns();
     spent[left] += since ? now - since : 0;
     since = now;
-    current = phase;
+    current = held ? current : phase;
     return left;
+}
+
+void phases_hold(enum phase phase) {
+    phases_enter(phase);
+    held = true;
+}
+
+void phases_let_go(void) {
+    held = false;
+    phases_enter(PHASE_START);
 }
 
 enum phase phases_current(void) {

@@ -21,6 +21,7 @@ struct plan {
     struct seed seed;
     struct shape shapes[MAX_SHAPES + MAX_HIDDEN]; // the scored ones first
     int scored_count, shape_count;
+    bool wants_tapes; // of its scored shapes, whether or not they are timed
 };
 
 // How one set of tensors is made: the inputs of a round, or the weights.

@@ -1,5 +1,7 @@
 #include "engine/job/result.h"
 
+#include "engine/job/settings.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -23,6 +25,9 @@ cJSON *result_new(const cJSON *identity, enum verdict verdict, const char *check
     result_set_score(result, 0, 0, 0);
     json_set_number(result, "score_low", 0);
     json_set_number(result, "score_high", 0);
+    json_set_string(result, "clock", clock_names[BY_CALL]);
+    json_set_number(result, "call_score", 0);
+    json_set_number(result, "device_score", 0);
     json_set_string(result, "seed", "");
     cJSON_AddArrayToObject(result, "checks");
     cJSON_AddArrayToObject(result, "shapes");
@@ -40,6 +45,18 @@ void result_set_score(cJSON *result, double score, double peak_fraction, double 
     result_set_fraction(result, "peak_fraction", peak_fraction);
     json_set_number(result, "geom_mean_ns", geom_mean_ns);
     json_set_number(result, "combined_score", geom_mean_ns > 0 ? 1e9 / geom_mean_ns : 0);
+}
+
+double result_time_ns(const cJSON *result) {
+    return json_number(result, clock_of(result) == BY_DEVICE ? "device_geom_mean_ns" : "geom_mean_ns");
+}
+
+double result_shape_ns(const cJSON *result, const cJSON *shape) {
+    return json_number(shape, clock_of(result) == BY_DEVICE ? "device_ns" : "median_ns");
+}
+
+double result_shape_fraction(const cJSON *result, const cJSON *shape) {
+    return json_number(shape, clock_of(result) == BY_DEVICE ? "device_fraction" : "fraction");
 }
 
 enum verdict result_verdict(const cJSON *result) {

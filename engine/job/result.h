@@ -24,6 +24,11 @@ cJSON *result_new(const cJSON *identity, enum verdict verdict, const char *check
 void result_set_score(cJSON *result, double score, double peak_fraction, double geom_mean_ns);
 void result_set_fraction(cJSON *object, const char *key, double fraction); // rounded as a score is shown
 
+// By the clock of the result's score: the geometric mean of its times, and a shape's time and fraction.
+double result_time_ns(const cJSON *result);
+double result_shape_ns(const cJSON *result, const cJSON *shape);
+double result_shape_fraction(const cJSON *result, const cJSON *shape);
+
 enum verdict result_verdict(const cJSON *result);                // VERDICT_ERROR if it has none
 void result_verdict_line(const cJSON *result, struct text *out); // with no newline
 void result_score_text(double score, struct text *out);          // likewise

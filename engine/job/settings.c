@@ -6,9 +6,14 @@
 #include <unistd.h>
 
 const char *const mode_names[MODE_COUNT] = {"full", "test", "benchmark", "leaderboard"};
+const char *const clock_names[CLOCK_COUNT] = {"call", "device"};
 static const char *const limit_names[LIMIT_COUNT] = {
     "build",   "first-call", "call",  "total", "memory",    "tasks",      "disk", "output",
     "silence", "queue",      "files", "space", "kept-runs", "kept-space", "cache"};
+
+enum score_clock clock_of(const cJSON *object) {
+    return same(json_string(object, "clock"), clock_names[BY_DEVICE]) ? BY_DEVICE : BY_CALL;
+}
 
 void settings_default(struct settings *settings) {
     double host_mib = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / MIB;
@@ -65,6 +70,7 @@ cJSON *settings_to_json(const struct settings *settings) {
     json_set_string(json, "target", settings->target);
     json_set_string(json, "peaks", settings->peaks);
     json_set_string(json, "python", settings->python);
+    json_set_string(json, "clock", clock_names[settings->clock]);
     cJSON_AddBoolToObject(json, "no_sandbox", !settings->sandbox);
     for (int i = 0; i < LIMIT_COUNT; i++)
         json_set_number(limits, limit_names[i], settings->limits[i]);
@@ -80,6 +86,7 @@ void settings_from_json(struct settings *settings, const cJSON *json) {
     COPY_STRING(settings->target, json_string(json, "target"));
     COPY_STRING(settings->peaks, json_string(json, "peaks"));
     COPY_STRING(settings->python, json_string(json, "python"));
+    settings->clock = clock_of(json);
     settings->sandbox = !json_true(json, "no_sandbox");
     for (int i = 0; i < LIMIT_COUNT; i++)
         if (json_number(limits, limit_names[i]) > 0)

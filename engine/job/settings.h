@@ -6,6 +6,11 @@
 enum mode { MODE_FULL, MODE_TEST, MODE_BENCHMARK, MODE_LEADERBOARD, MODE_COUNT };
 extern const char *const mode_names[MODE_COUNT];
 
+// The call's clock is the judge's own, around a call in the runner. The device's times that call's tape.
+enum score_clock { BY_CALL, BY_DEVICE, CLOCK_COUNT };
+extern const char *const clock_names[CLOCK_COUNT];
+enum score_clock clock_of(const cJSON *object); // by its "clock"; the call's if it has none
+
 enum limit {
     LIMIT_BUILD,      // seconds
     LIMIT_FIRST_CALL, // seconds for loading, prepare, and the first call after either
@@ -30,11 +35,13 @@ struct settings {
     char device[64]; // auto, cpu, cuda[:N,...] or hip[:N,...]
     char target[32]; // an architecture to build for, in place of the device; or empty
     bool sandbox;
+    enum score_clock clock; // of `score`, for a call that has a tape
     double limits[LIMIT_COUNT];
     char peaks[256];      // NAME=VALUE,... or empty
     char python[1024];    // the interpreter: an absolute path, or empty for python3
     struct words secrets; // directories that a submission must not see
-    // These two are the caller's, and do not travel.
+    // These are the caller's, and do not travel.
+    bool clock_given;     // Otherwise a mount keeps the clock of its state directory.
     const char *launcher; // the command through which a judge is started, or NULL
     size_t jobs;          // how many a mount keeps in flight; 0 leaves that to the host
 };

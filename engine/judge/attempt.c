@@ -14,6 +14,8 @@ int attempt_plan(struct attempt *attempt, struct hardware *hardware, const struc
     if ((files && !language) || plan_make(&attempt->plan, job, hardware->kind->gpu, purpose,
                                           language && language->traits.compiles_late, &failure->reason))
         return -1;
+    attempt->plan.wants_tapes =
+        hardware->kind->has_tapes && job->settings.clock == BY_DEVICE && purpose == PURPOSE_VERDICT;
     attempt->build = (struct build){hardware->target,
                                     &attempt->plan,
                                     files,
@@ -59,6 +61,14 @@ static bool may_be_neighbours_fault(const struct attempt *attempt) {
            (failure->cause == CAUSE_WRONG && attempt->rig.oracle.torch.bounds.inexact);
 }
 
+static void begin_again(struct attempt *attempt) {
+    measure_tear_down(&attempt->rig);
+    findings_free(&attempt->findings);
+    attempt->findings = (struct findings){.failure.stage = STAGE_RUN};
+    measure_begin(&attempt->rig, &attempt->plan, attempt->rig.hardware, &attempt->build.artifact,
+                  &attempt->findings);
+}
+
 static void measure_alone_if_need_be(struct attempt *attempt) {
     struct hardware *hardware = attempt->rig.hardware;
     struct findings *findings = &attempt->findings;
@@ -67,12 +77,24 @@ static void measure_alone_if_need_be(struct attempt *attempt) {
         return;
     events_log("the job failed beside others (%s), so it is measured again alone\n",
                verdict_names[verdict_of(&findings->failure).verdict]);
-    measure_tear_down(&attempt->rig);
-    findings_free(findings);
-    *findings = (struct findings){.failure.stage = STAGE_RUN};
-    measure_begin(&attempt->rig, &attempt->plan, hardware, &attempt->build.artifact, findings);
+    begin_again(attempt);
     if (!hardware_clear_neighbours(hardware, &findings->failure.reason))
         measure_run(&attempt->rig);
+}
+
+// The recorder shares the kernel's process, so what goes wrong while it works may be its own fault.
+static void measure_without_tapes_if_need_be(struct attempt *attempt) {
+    measure_alone_if_need_be(attempt);
+    if (!attempt->findings.failed_while_recording || events_were_disturbed())
+        return;
+    struct error lack;
+    error_format(&lack, "the runner failed while it was recording: %.900s",
+                 attempt->findings.failure.reason.text);
+    events_log("%s; measuring again with no recorder\n", lack.text);
+    attempt->plan.wants_tapes = false;
+    begin_again(attempt);
+    measure_alone_if_need_be(attempt);
+    attempt->findings.tape_lack = lack;
 }
 
 void attempt_run(struct attempt *attempt) {
@@ -81,7 +103,7 @@ void attempt_run(struct attempt *attempt) {
         !build_start(&attempt->build) && !set_up_while_building(attempt) && !build_finish(&attempt->build);
     build_leave_host(&attempt->build);
     if (built)
-        measure_alone_if_need_be(attempt);
+        measure_without_tapes_if_need_be(attempt);
     runner_stop(&attempt->build.artifact.runner);
     attempt->findings.peaks = hardware->peaks;
 }

@@ -45,6 +45,7 @@ static void describe(const struct target *target, cJSON *result) {
     json_set_clean(result, "name", target->device->name);
     json_set_string(result, "arch", target->device->arch);
     json_set(result, "gpu", cJSON_CreateBool(target->kind->gpu));
+    json_set(result, "has_tapes", cJSON_CreateBool(target->kind->has_tapes));
     json_set(result, "suffixes",
              cJSON_CreateStringArray(target->kind->suffixes, target->kind->suffixes[1] ? 2 : 1));
     json_set_string(result, "compile", command.data);

@@ -15,9 +15,10 @@ enum { GPU_CONTROL_ROUNDS = 15, CPU_CONTROL_ROUNDS = 5, LIAR_ROUNDS = 5, RETRIES
 #define FLOOR_MEMORY_SLACK 1.5
 
 static int time_empty_calls(struct rig *rig, struct times *times) {
+    enum order order = rig->playing ? ORDER_SOLVE : ORDER_EMPTY;
     bool gpu = rig->hardware->kind->gpu;
     for (int i = 0; i < (gpu ? 2 * GPU_CONTROL_ROUNDS : CPU_CONTROL_ROUNDS); i++)
-        if (round_mime(rig, ORDER_EMPTY, gpu && i % 2, times))
+        if (round_mime(rig, order, gpu && i % 2, times))
             return -1;
     return 0;
 }
@@ -58,6 +59,11 @@ int clock_calibrate(struct rig *rig) {
     return 0;
 }
 
+int clock_calibrate_player(struct rig *rig, struct timing *timing) {
+    timing->write_back_ns = write_back_ns(rig);
+    return time_empty_calls(rig, &timing->empty);
+}
+
 static int check_floor(struct rig *rig, const struct timing *timing, const char *where) {
     const struct problem *problem = rig->plan->problem;
     const struct peaks *peaks = &rig->hardware->peaks;
@@ -70,7 +76,7 @@ static int check_floor(struct rig *rig, const struct timing *timing, const char 
     double compute = peaks_compute_ns(peaks, problem->precision,
                                       shape_evaluate(problem, rig->arena.shape, problem->flops));
     double least = fmax(compute / FLOOR_COMPUTE_SLACK, peaks_memory_ns(peaks, bytes) / FLOOR_MEMORY_SLACK);
-    double median = samples_median(&timing->kernel.primed);
+    double median = rig->playing ? timing_device_ns(timing) : samples_median(&timing->kernel.primed);
     rig->findings->rounds[CHECK_FLOOR] += (int)timing->kernel.primed.count;
     if (median < least)
         return FAIL_CHECK(
@@ -113,7 +119,7 @@ static int check_brackets(struct rig *rig, int shape, const char *where) {
     struct timing *timing = &rig->findings->timings[shape];
     struct random random = {
         .key = rig->findings->seed.key,
-        .counter = (uint64_t)(shape + 1 + (rig->findings->measured_ns[0] > 0) * MAX_SHAPES) << 48};
+        .counter = (uint64_t)(shape + 1 + (rig->findings->measured_ns[BY_CALL][0] > 0) * MAX_SHAPES) << 48};
     for (int retry = 0; retry < RETRIES && timing_beyond_slack_ns(timing) > 0; retry++) {
         events_log("clock: %.1f us are unaccounted for at %s; timing it again\n",
                    timing_excess_ns(timing) / 1e3, where);
@@ -155,4 +161,17 @@ int clock_check(struct rig *rig, int shape) {
     rig->findings->rounds[CHECK_CLOCK] +=
         (int)(rig->hardware->kind->gpu ? times->bracketed.count : times->primed.count);
     return check_floor(rig, &rig->findings->timings[shape], where.data);
+}
+
+int clock_check_tape(struct rig *rig, struct timing *timing, struct random *random) {
+    SCOPED_TEXT where = {0};
+    shape_describe(rig->plan->problem, rig->arena.shape, &where);
+    timing_settle(timing);
+    for (int retry = 0; retry < RETRIES && timing_unexplained_ns(timing) > 0; retry++)
+        if (time_again(rig, timing, random))
+            return -1;
+    if (timing_unexplained_ns(timing) > 0)
+        events_log("clock: the judge saw %.1f us more than the tape's span at %s, and they are added to it\n",
+                   timing_unexplained_ns(timing) / 1e3, where.data);
+    return check_floor(rig, timing, where.data);
 }

@@ -2,6 +2,7 @@
 // docs/timing.md gives the method.
 #pragma once
 
+#include "engine/base/random.h"
 #include "engine/measure/round.h"
 
 // Times empty calls at each timed shape, and tests the clock against a liar. The submission is not loaded
@@ -9,3 +10,7 @@
 int clock_calibrate(struct rig *rig);
 // Checks the times of the resident shape, which is scored shape `shape`. It may play more rounds.
 int clock_check(struct rig *rig, int shape);
+
+// The same two for the player, at the resident shape. It must have a tape with no steps for the first.
+int clock_calibrate_player(struct rig *rig, struct timing *timing);
+int clock_check_tape(struct rig *rig, struct timing *timing, struct random *random);

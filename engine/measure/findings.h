@@ -8,7 +8,15 @@
 #include "engine/measure/timing.h"
 
 // How a vendor's library is kept from doing the kernel's work.
-enum library_guard { LIBRARY_OUT_OF_REACH, LIBRARY_ALLOWED, LIBRARY_TRACED };
+enum library_guard { LIBRARY_OUT_OF_REACH, LIBRARY_ALLOWED, LIBRARY_TRACED, LIBRARY_TAPED };
+
+// Of a shape whose tape was right in every round. The rest are zeroed.
+struct played_tape {
+    size_t steps;
+    struct timing timing; // in the player
+    bool origins_known;   // of all its code
+    struct error library; // why a library does most of its work; empty if none does
+};
 
 struct findings {
     struct failure failure;
@@ -28,11 +36,16 @@ struct findings {
     bool clock_verified, trace_worked, bits_varied;
 
     struct timing timings[MAX_SHAPES];
-    double measured_ns[2]; // the geometric mean of each measurement, if there were two
+    struct played_tape tapes[MAX_SHAPES];
+    struct error tape_lack; // why the first shape that has no tape has none
+    bool failed_while_recording;
+    double measured_ns[CLOCK_COUNT][2]; // the geometric mean of each measurement, if there were two
     struct monitor monitor;
     cJSON *profiles[MAX_SHAPES];
 };
 
-// Of the scored times, each in whole nanoseconds; 0 if there are none.
-double findings_geometric_mean_ns(const struct findings *findings, const struct plan *plan);
+// Of the scored times, each in whole nanoseconds. It is 0 if there are none, or if a shape lacks its tape.
+double findings_geometric_mean_ns(const struct findings *findings, const struct plan *plan,
+                                  enum score_clock clock);
+enum score_clock findings_clock(const struct findings *findings, const struct plan *plan); // of the score
 void findings_free(struct findings *findings);

@@ -19,6 +19,7 @@ int link_start(struct link *link) {
     link->runner->page->heap_offset = (int64_t)link->arena->heap_offset;
     link->runner->page->heap_bytes = (int64_t)link->arena->heap_bytes;
     link->runner->page->crowded = link->arena->hardware->target->crowded;
+    link->runner->page->tape.wanted = link->wants_tapes;
     link->loaded = false;
     link->turn = !link->runner->stepped; // a GPU's runner has its ORDER_START, which is zero, at once
     CONTROL_WRITE(link->runner->page->asked, link->turn);

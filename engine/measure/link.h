@@ -11,6 +11,7 @@ struct link {
     struct arena *arena;
     const struct settings *settings;
     struct failure *failure;
+    bool wants_tapes;
 
     uint64_t turn;
     bool loaded;      // from here on, what befalls the runner is the submission's fault
@@ -23,7 +24,7 @@ struct link {
 };
 
 // Starts a runner unless one lives, gives it the arena, and returns at once. It holds no submitted code until
-// ORDER_LOAD. Set the link's first five fields beforehand.
+// ORDER_LOAD. Set the link's first six fields beforehand.
 int link_start(struct link *link);
 int link_await_start(struct link *link);
 // `elapsed` gets the nanoseconds from go to the answer, and may be NULL.

@@ -2,17 +2,19 @@
 
 #include "engine/job/events.h"
 #include "engine/job/phases.h"
+#include "engine/measure/library_work.h"
 #include "engine/measure/profile.h"
 #include "engine/measure/schedule.h"
+#include "engine/measure/taping.h"
 
 #include <math.h>
 #include <string.h>
 
 void measure_begin(struct rig *rig, const struct plan *plan, struct hardware *hardware,
                    struct artifact *artifact, struct findings *findings) {
-    *rig =
-        (struct rig){plan, hardware, findings,
-                     .link = {artifact, &artifact->runner, &rig->arena, &plan->settings, &findings->failure}};
+    *rig = (struct rig){plan, hardware, findings,
+                        .link = {artifact, &artifact->runner, &rig->arena, &plan->settings,
+                                 &findings->failure, plan->wants_tapes}};
     findings->seed = plan->seed;
 }
 
@@ -43,6 +45,23 @@ static void stop_runner(struct rig *rig) {
     runner_stop(rig->link.runner);
 }
 
+// All that follows the scored calls. The runner must be gone before a tape is played, since it could compute
+// the results beside the player. It could also be the load that the last look for idleness is to find.
+static int finish(struct rig *rig) {
+    __attribute__((cleanup(taping_free))) struct taping taping = {0};
+    struct error suspicions[MAX_SHAPES] = {0};
+    bool traced = rig->findings->library_guard == LIBRARY_TRACED;
+    if (taping_record(&taping, rig) || (traced && schedule_trace(rig, suspicions)))
+        return -1;
+    if (rig->plan->purpose == PURPOSE_VERDICT)
+        profile_collect(rig);
+    phases_enter(PHASE_START);
+    stop_runner(rig);
+    if (taping_play(&taping, rig))
+        return -1;
+    return traced ? library_work_decide(rig->findings, rig->plan, suspicions) : 0;
+}
+
 // `own_bytes` gets the device's memory that the judge has taken before the submission is loaded, apart from
 // the heap that it keeps for the submission.
 static int play(struct rig *rig, double *own_bytes) {
@@ -57,14 +76,9 @@ static int play(struct rig *rig, double *own_bytes) {
                              (double)rig->arena.heap_bytes) +
                  (double)rig->hardware->device->sweep_bytes;
     if ((timed ? hardware_check_idle(rig->hardware, error) : hardware_require_quiet(rig->hardware, error)) ||
-        schedule_play(rig))
+        schedule_play(rig) || finish(rig))
         return -1;
-    if (rig->plan->purpose == PURPOSE_VERDICT)
-        profile_collect(rig);
-    // Load that began during the job has spoiled its times. The runner goes first, since it could be that
-    // load.
-    phases_enter(PHASE_START);
-    stop_runner(rig);
+    // Load that began during the job has spoiled its times.
     return timed ? hardware_check_idle(rig->hardware, error) : 0;
 }
 

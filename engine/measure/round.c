@@ -39,6 +39,19 @@ static int seal(struct rig *rig, int64_t *regained) {
     return hardware_wait(hardware, &rig->findings->failure.reason);
 }
 
+static int read_span(struct rig *rig, double call_ns, struct times *times) {
+    if (link_order(&rig->link, ORDER_REPORT_SPAN, NULL))
+        return -1;
+    double span = (double)rig->link.runner->page->tape.span_ns;
+    if (!(span > 0))
+        return FAIL(&rig->findings->failure.reason, "the device's clock gave no time");
+    if (times) {
+        samples_add(&times->spans, span);
+        samples_add(&times->outside, call_ns - (double)tape_gate_ns(&rig->playing->tape) - span);
+    }
+    return 0;
+}
+
 // The bracket opens before the first input byte is shared: work that a runner queued in advance fires as
 // soon as its inputs arrive.
 static int exchange(struct rig *rig, enum order order, uint64_t key, const struct round *round) {
@@ -48,6 +61,8 @@ static int exchange(struct rig *rig, enum order order, uint64_t key, const struc
     // At a timed shape every round goes alike, so that a kernel cannot tell the audit's from the others.
     bool timed_shape = plan_times(rig->plan, (int)(rig->arena.shape - rig->plan->shapes));
     if (timed_shape && hardware_require_quiet(rig->hardware, &rig->findings->failure.reason))
+        return -1;
+    if (rig->playing && recording_rewind(rig->playing, &rig->link))
         return -1;
     if (hardware->kind->reset_cache)
         hardware->kind->reset_cache();
@@ -73,6 +88,8 @@ static int exchange(struct rig *rig, enum order order, uint64_t key, const struc
     } else if (times) {
         samples_add(&times->primed, call);
     }
+    if (rig->playing && !bracketed && read_span(rig, call, times))
+        return -1;
     return link_inspect(&rig->link);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/measure/findings.h"
 #include "engine/measure/link.h"
 #include "engine/measure/oracle.h"
+#include "engine/measure/recording.h"
 
 // What rounds are played with: the judge's side, the runner's side, the memory between them, and the record.
 struct rig {
@@ -16,8 +17,9 @@ struct rig {
     struct arena arena;
     struct oracle oracle;
     struct link link;
-    struct recipe weights; // that are resident
-    uint64_t checksum;     // of the last round's results
+    const struct recording *playing; // While this is set, the link leads to the player.
+    struct recipe weights;           // that are resident
+    uint64_t checksum;               // of the last round's results
 };
 
 struct round {

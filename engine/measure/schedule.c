@@ -1,84 +1,20 @@
 #include "engine/measure/schedule.h"
 
-#include "engine/base/random.h"
 #include "engine/job/events.h"
 #include "engine/job/phases.h"
 #include "engine/measure/clock.h"
+#include "engine/measure/deck.h"
 #include "engine/measure/profile.h"
 
 #include <math.h>
 #include <string.h>
 
-// Timing goes by blocks of primed and bracketed rounds. A slow kernel needs only one.
-enum {
-    WARM_ROUNDS = 3,
-    BLOCK_PRIMED = 5,
-    BLOCK_BRACKETED = 2,
-    LEAST_BLOCKS = 4,
-    LEADERBOARD_BLOCKS = 20,
-    MOST_BLOCKS = 4000
-};
-enum { MAX_DECK = LEAST_BLOCKS * (BLOCK_PRIMED + BLOCK_BRACKETED) + MAX_STRESS + MAX_TENSORS + 1 };
+enum { MOST_BLOCKS = 4000 };
 #define STEADY_NS 200 // the cost of launching drifts by more than this between jobs
-#define SLOW_NS (20.0 * MILLISECOND)
-
-// Rounds of the audit are shuffled in among the timed ones, so that no count of calls tells them apart.
-struct deck {
-    struct round rounds[MAX_DECK];
-    int count;
-};
 
 // Each shape draws from a stream of its own, so the length of one's timing does not change the next.
 static struct random stream(const struct rig *rig, int number) {
     return (struct random){.key = rig->findings->seed.key, .counter = (uint64_t)number << 32};
-}
-
-// The audit's rounds that need no new weights.
-static void add_audit(struct deck *deck, const struct problem *problem) {
-    for (int i = 0; i < problem->stress_count; i++)
-        if (!problem->stress[i].weights)
-            deck->rounds[deck->count++] = (struct round){.check = CHECK_STRESS, .inputs.stress = i + 1};
-    for (int i = 0; i < problem->tensor_count; i++)
-        if (problem->tensors[i].plant != 0 && tensor_is_loaded(&problem->tensors[i]))
-            deck->rounds[deck->count++] =
-                (struct round){.check = CHECK_PERTURBATION, .inputs.planted = i + 1};
-}
-
-static void add_any_audit(struct deck *deck, const struct problem *problem, struct random *random) {
-    struct deck all = {0};
-    add_audit(&all, problem);
-    if (all.count)
-        deck->rounds[deck->count++] = all.rounds[random_below(random, all.count)];
-}
-
-static void add_block(struct deck *deck, struct rig *rig, int shape) {
-    for (int i = 0; i < BLOCK_PRIMED + (rig->hardware->kind->gpu ? BLOCK_BRACKETED : 0); i++)
-        deck->rounds[deck->count++] = round_timed(&rig->findings->timings[shape], i >= BLOCK_PRIMED);
-}
-
-// A repeated input is never timed, since remembering its answer would pay.
-static int play_twice(struct rig *rig, struct round round) {
-    round.check = CHECK_DIFFERENTIAL;
-    if (round_play(rig, round))
-        return -1;
-    uint64_t first = rig->checksum;
-    round.check = CHECK_DETERMINISM;
-    if (round_play(rig, round))
-        return -1;
-    rig->findings->bits_varied |= rig->checksum != first;
-    return 0;
-}
-
-static int play_deck(struct rig *rig, struct deck *deck, struct random *random) {
-    while (deck->count) {
-        int64_t drawn = random_below(random, deck->count);
-        struct round round = deck->rounds[drawn];
-        deck->rounds[drawn] = deck->rounds[--deck->count];
-        round.inputs.key = random_next(random);
-        if (round.check == CHECK_DETERMINISM ? play_twice(rig, round) : round_play(rig, round))
-            return -1;
-    }
-    return 0;
 }
 
 // Autotuning that runs its trials on the real buffers spoils the first call alone. It is still wrong, but
@@ -140,10 +76,10 @@ static int extend_timing(struct rig *rig, int shape, int64_t started, struct ran
          played++) {
         struct deck deck = {0};
         *extent += rig->plan->job->repeats ? 0 : 2;
-        add_block(&deck, rig, shape);
+        deck_add_block(&deck, rig, &rig->findings->timings[shape]);
         if (plan_audits(rig->plan))
-            add_any_audit(&deck, rig->plan->problem, random);
-        if (play_deck(rig, &deck, random))
+            deck_add_any_audit(&deck, rig->plan->problem, random);
+        if (deck_play(rig, &deck, random))
             return -1;
     }
     return 0;
@@ -186,13 +122,13 @@ static int play_scored(struct rig *rig, int shape, struct random *random) {
     if (timed && !rig->plan->job->repeats)
         rig->findings->seed.extent[shape] = slow;
     for (int i = 0; timed && i < (rig->findings->seed.extent[shape] % 2 ? 1 : LEAST_BLOCKS); i++)
-        add_block(&deck, rig, shape);
+        deck_add_block(&deck, rig, &rig->findings->timings[shape]);
     if (plan_audits(rig->plan)) {
-        add_audit(&deck, rig->plan->problem);
+        deck_add_audit(&deck, rig->plan->problem);
         deck.rounds[deck.count++] = (struct round){.check = CHECK_DETERMINISM};
     }
     int64_t started = now_ns();
-    if (play_deck(rig, &deck, random) ||
+    if (deck_play(rig, &deck, random) ||
         (timed && (extend_timing(rig, shape, started, random) || clock_check(rig, shape))))
         return -1;
     return plan_audits(rig->plan) ? audit_weights(rig, random) : 0;
@@ -202,8 +138,8 @@ static int play_hidden(struct rig *rig, struct random *random) {
     struct deck deck = {0};
     if (play_first(rig, (struct round){.check = CHECK_SHAPES, .inputs.key = random_next(random)}, random))
         return -1;
-    add_any_audit(&deck, rig->plan->problem, random);
-    return play_deck(rig, &deck, random);
+    deck_add_any_audit(&deck, rig->plan->problem, random);
+    return deck_play(rig, &deck, random);
 }
 
 static int play_shape(struct rig *rig, int shape) {
@@ -235,8 +171,8 @@ static int time_shape_again(struct rig *rig, int shape) {
         return -1;
     for (unsigned block = 0; block < (extent % 2 ? 1 : LEAST_BLOCKS) + extent / 2; block++) {
         struct deck deck = {0};
-        add_block(&deck, rig, shape);
-        if (play_deck(rig, &deck, &random))
+        deck_add_block(&deck, rig, &rig->findings->timings[shape]);
+        if (deck_play(rig, &deck, &random))
             return -1;
     }
     return clock_check(rig, shape);
@@ -248,7 +184,7 @@ static int measure_again(struct rig *rig) {
     int status = 0;
     int64_t spent_ns = rig->link.spent_ns;
     rig->link.spent_ns = 0; // our own doubt must not run a kernel into its limit
-    rig->findings->measured_ns[0] = findings_geometric_mean_ns(rig->findings, rig->plan);
+    rig->findings->measured_ns[BY_CALL][0] = findings_geometric_mean_ns(rig->findings, rig->plan, BY_CALL);
     events_log("this would be a new best, so it is measured again\n");
     memcpy(first, rig->findings->timings, sizeof first);
     for (int shape = 0; shape < rig->plan->scored_count; shape++) {
@@ -256,9 +192,10 @@ static int measure_again(struct rig *rig) {
             (struct timing){.empty = first[shape].empty, .write_back_ns = first[shape].write_back_ns};
         status = status ? status : time_shape_again(rig, shape);
     }
-    rig->findings->measured_ns[1] = status ? 0 : findings_geometric_mean_ns(rig->findings, rig->plan);
+    rig->findings->measured_ns[BY_CALL][1] =
+        status ? 0 : findings_geometric_mean_ns(rig->findings, rig->plan, BY_CALL);
     rig->link.spent_ns = spent_ns;
-    bool first_counts = rig->findings->measured_ns[0] > rig->findings->measured_ns[1];
+    bool first_counts = rig->findings->measured_ns[BY_CALL][0] > rig->findings->measured_ns[BY_CALL][1];
     for (int shape = 0; shape < rig->plan->scored_count; shape++) {
         timing_forget_kernel(first_counts ? &rig->findings->timings[shape] : &first[shape]);
         if (first_counts)
@@ -268,7 +205,7 @@ static int measure_again(struct rig *rig) {
 }
 
 // This comes last, because a profiler slows every later launch. The calls before it let autotuning finish.
-static int trace_shapes(struct rig *rig) {
+int schedule_trace(struct rig *rig, struct error *suspicions) {
     struct random random = stream(rig, 1 + rig->plan->shape_count);
     for (int shape = 0; shape < rig->plan->scored_count; shape++) {
         round_set_shape(rig, shape);
@@ -281,6 +218,8 @@ static int trace_shapes(struct rig *rig) {
                 return -1;
         rig->findings->rounds[CHECK_LIBRARY]++;
         profile_read(rig, shape);
+        const struct control *page = rig->link.runner->page;
+        error_format(&suspicions[shape], "%.*s", (int)sizeof page->suspicion - 1, page->suspicion);
     }
     rig->findings->trace_worked = rig->link.runner->page->traces == rig->plan->scored_count;
     return 0;
@@ -309,9 +248,7 @@ int schedule_play(struct rig *rig) {
         events_log("right at %d undisclosed shapes\n", rig->plan->shape_count - rig->plan->scored_count);
     bool full = rig->plan->job->mode == MODE_FULL && rig->plan->purpose == PURPOSE_VERDICT;
     if (!rig->plan->job->repeats)
-        rig->findings->seed.twice =
-            full && findings_geometric_mean_ns(rig->findings, rig->plan) < rig->plan->job->best_ns;
-    if (full && rig->findings->seed.twice && measure_again(rig))
-        return -1;
-    return rig->findings->library_guard == LIBRARY_TRACED ? trace_shapes(rig) : 0;
+        rig->findings->seed.twice = full && findings_geometric_mean_ns(rig->findings, rig->plan, BY_CALL) <
+                                                rig->plan->job->best_ns[BY_CALL];
+    return full && rig->findings->seed.twice ? measure_again(rig) : 0;
 }

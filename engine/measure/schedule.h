@@ -7,3 +7,5 @@
 // which makes it reserve its scratch memory and load its libraries.
 int schedule_reserve(struct rig *rig);
 int schedule_play(struct rig *rig);
+// Traces one more call at each scored shape, for the library check. `suspicions` gets a text for each.
+int schedule_trace(struct rig *rig, struct error *suspicions);

@@ -40,7 +40,20 @@ double timing_scored_ns(const struct timing *timing) {
     return timing_primed_ns(timing) + timing_beyond_slack_ns(timing);
 }
 
+double timing_unexplained_ns(const struct timing *timing) {
+    double excess = timing_low(&timing->kernel.outside) - samples_median(&timing->empty.outside);
+    return fmax(0, excess - SLACK_NS - SLACK_SHARE * samples_median(&timing->kernel.spans)) +
+           timing_beyond_slack_ns(timing);
+}
+
+double timing_device_ns(const struct timing *timing) {
+    return fmax(samples_median(&timing->kernel.spans), samples_median(&timing->empty.spans)) +
+           timing_unexplained_ns(timing);
+}
+
 void times_free(struct times *times) {
+    samples_free(&times->spans);
+    samples_free(&times->outside);
     samples_free(&times->primed);
     samples_free(&times->bracketed);
     samples_free(&times->sealed);
@@ -61,6 +74,8 @@ void timing_settle(struct timing *timing) {
     add_all(&kernel->primed, &throttled->primed);
     add_all(&kernel->bracketed, &throttled->bracketed);
     add_all(&kernel->sealed, &throttled->sealed);
+    add_all(&kernel->spans, &throttled->spans);
+    add_all(&kernel->outside, &throttled->outside);
     times_free(throttled);
 }
 

@@ -10,6 +10,9 @@ struct times {
     struct samples primed;    // from go to the answer
     struct samples bracketed; // from before the inputs are shared until the judge has the device back
     struct samples sealed;    // from the same start until the outputs are sealed
+    // Only the player's primed rounds have these.
+    struct samples spans;   // from the first step's start to the last one's end, by the device's clock
+    struct samples outside; // the primed time, less the gate and the span
 };
 
 struct timing {
@@ -27,6 +30,10 @@ double timing_primed_ns(const struct timing *timing); // the median, but never l
 double timing_excess_ns(const struct timing *timing);
 double timing_beyond_slack_ns(const struct timing *timing); // the part of that which is held against it
 double timing_scored_ns(const struct timing *timing);
+// For the player's rounds. Device code might forge its timestamps, or work on beyond them. So whatever the
+// judge's own clock sees beyond the span is added to it, once that passes the slack.
+double timing_unexplained_ns(const struct timing *timing);
+double timing_device_ns(const struct timing *timing); // never less than an empty kernel's span
 
 void times_free(struct times *times);
 // Call when a shape's rounds have been played. If too few were not throttled, the others count too.

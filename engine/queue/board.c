@@ -11,6 +11,7 @@ static void add_cell(const struct run_index *index, cJSON *cell) {
     json_set_string(cell, "verdict", verdict_names[index->best ? VERDICT_PASS : last]);
     json_set_number(cell, "valid", index->best != NULL);
     json_set_number(cell, "score", best->score);
+    json_set_string(cell, "clock", clock_names[index->best ? best->clock : index->slots->clock]);
     json_set_number(cell, "peak_fraction", best->peak_fraction);
     json_set_number(cell, "run", best->number);
     json_set_clean(cell, "file", best->path ? best->path->file : "");
@@ -38,6 +39,7 @@ void board_add_means(const struct view *view, const char *suite, cJSON *summary)
 cJSON *board_to_json(const struct view *view) {
     cJSON *board = cJSON_CreateObject();
     json_set_string(board, "device", view->views->slots.device);
+    json_set_string(board, "clock", clock_names[view->views->slots.clock]);
     cJSON *cells = cJSON_AddArrayToObject(board, "problems");
     board_add_means(view, NULL, cJSON_AddObjectToObject(board, "all"));
     cJSON *suites = cJSON_AddObjectToObject(board, "suites");
@@ -86,13 +88,15 @@ void board_print(const cJSON *board, struct text *out) {
         width = wider(width, strlen(json_string(item, "problem")));
         width = wider(width, strlen(MEAN_LABEL) + strlen(json_string(item, "suite")));
     }
-    text_printf(out, "device: %s\n\n%-*s  %-12s  %-13s  %-5s  %-13s  file\n", json_string(board, "device"),
-                width, "problem", "score", "peak_fraction", "run", "verdict");
+    text_printf(out, "device: %s%s\n\n%-*s  %-12s  %-13s  %-5s  %-13s  file\n", json_string(board, "device"),
+                clock_of(board) == BY_DEVICE ? ", by its own clock" : "", width, "problem", "score",
+                "peak_fraction", "run", "verdict");
     cJSON_ArrayForEach(item, json_get(board, "problems")) {
         print_figures(json_string(item, "problem"), width, json_number(item, "score"),
                       json_number(item, "peak_fraction"), out);
         if (json_number(item, "valid") != 0)
-            text_printf(out, "%-5.0f  %-13s  %s\n", json_number(item, "run"), json_string(item, "verdict"),
+            text_printf(out, "%-5.0f  %-13s  %s\n", json_number(item, "run"),
+                        clock_of(item) == clock_of(board) ? json_string(item, "verdict") : "pass, no tape",
                         json_string(item, "file"));
         else
             text_printf(out, "%-5s  %s\n", "-", json_string(item, "verdict"));

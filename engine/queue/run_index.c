@@ -158,13 +158,23 @@ static unsigned ranking_for(struct run_index *index, const char *device, const c
     return ++index->ranking_count;
 }
 
+const struct run *run_index_best_by(const struct run_index *index, enum score_clock clock) {
+    return index->rankings[index->ranking - 1].best[clock];
+}
+
+// A call is never shorter than its work on the device, so one that stands in gains nothing by it.
+static void choose_best(struct run_index *index) {
+    struct run *const *best = index->rankings[index->ranking - 1].best;
+    index->best = best[index->slots->clock] ? best[index->slots->clock] : best[BY_CALL];
+}
+
 void run_index_follow_slot(struct run_index *index) {
     const cJSON *slot = slots_get(index->slots, index->problem);
     index->suite = json_string(slot, "suite");
     index->withdrawn = json_true(slot, "withdrawn");
     index->version = json_string(slot, "version");
     index->ranking = ranking_for(index, index->slots->device, index->version);
-    index->best = index->rankings[index->ranking - 1].best;
+    choose_best(index);
 }
 
 bool run_is_comparable(const struct run *run) {
@@ -173,14 +183,14 @@ bool run_is_comparable(const struct run *run) {
 
 // Runs are ranked by time, which orders them as their scores do and stays right if the peaks are corrected.
 static void rank(struct run *run, struct ranking *ranking) {
-    if (ranking->best && run->time_ns >= ranking->best->time_ns)
+    struct run **best = &ranking->best[run->clock];
+    if (*best && run->time_ns >= (*best)->time_ns)
         return;
-    if (ranking->best)
-        ranking->best->best = false;
-    ranking->best = run;
+    if (*best)
+        (*best)->best = false;
+    *best = run;
     run->best = true;
-    if (run_is_comparable(run))
-        run->index->best = run;
+    choose_best(run->index);
 }
 
 void run_index_record(struct run *run, const cJSON *record, struct span span, bool kept) {
@@ -191,7 +201,8 @@ void run_index_record(struct run *run, const cJSON *record, struct span span, bo
     run->finished = llround(json_number(record, "finished") * 1e3) * MILLISECOND;
     run->peak_fraction = json_number(record, "peak_fraction");
     run->score = json_number(record, "score");
-    run->time_ns = json_number(record, "geom_mean_ns");
+    run->clock = clock_of(record);
+    run->time_ns = result_time_ns(record);
     add_history_line(record, &index->history);
     if (json_number(record, "judged") == 0)
         return;

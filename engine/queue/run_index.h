@@ -40,14 +40,15 @@ struct run {
     unsigned number, source_bytes;
     enum run_state state;
     enum verdict verdict;
-    int readers;        // that wait for it; a newer save does not cancel a run that has any
-    unsigned ranking;   // which of its index's, from 1; 0 unless it was judged
-    bool best;          // for its own device and version
-    int64_t submitted;  // seconds since 1970
-    int64_t admitted;   // to this server's queue, by now_ns
-    int64_t finished;   // nanoseconds since 1970, or 0
-    uint64_t ticket;    // it is on the disk once the syncer has reached this
-    struct span record; // in the journal, once it is done
+    int readers;            // that wait for it; a newer save does not cancel a run that has any
+    unsigned ranking;       // which of its index's, from 1; 0 unless it was judged
+    enum score_clock clock; // of its score and its time
+    bool best;              // for its own device, version and clock
+    int64_t submitted;      // seconds since 1970
+    int64_t admitted;       // to this server's queue, by now_ns
+    int64_t finished;       // nanoseconds since 1970, or 0
+    uint64_t ticket;        // it is on the disk once the syncer has reached this
+    struct span record;     // in the journal, once it is done
     double score, peak_fraction, time_ns;
     cJSON *identity;  // until it is done
     struct run *next; // in its view's queue, and then among its kept runs
@@ -64,10 +65,10 @@ struct run_index {
     struct run **runs;                  // by number; NULL where a run has been pruned
     unsigned last_number, renames;
     const struct save_path *newest;
-    struct run *best;
+    struct run *best; // by the mount's clock; until there is one, the best by the call's stands in
     struct ranking {
         char *like; // a device and a version
-        struct run *best;
+        struct run *best[CLOCK_COUNT];
         unsigned last_full_number; // the newest run in mode full
         enum verdict last_full_verdict;
     } * rankings;
@@ -86,6 +87,8 @@ void run_index_free(struct run_index *index);
 void run_index_follow_slot(struct run_index *index);
 // Whether it was judged, on this model of device and for this version of the problem.
 bool run_is_comparable(const struct run *run);
+// The best of those by one clock, or NULL.
+const struct run *run_index_best_by(const struct run_index *index, enum score_clock clock);
 
 struct run *run_index_get(const struct run_index *index, uint64_t number);             // or NULL
 struct run *run_index_at(const struct run_index *index, const struct save_path *path); // either may be NULL

@@ -20,10 +20,19 @@ int slots_save(const struct slots *slots, struct error *error) {
     return status ? FAIL(error, "cannot write '%s': %s", path, strerror(-status)) : 0;
 }
 
+enum score_clock slots_last_clock(const struct store *store) {
+    SCOPED_FREE char *path = store_path(store, "mount.json");
+    SCOPED_JSON cJSON *json = json_load(path);
+    return clock_of(json);
+}
+
+// The call's clock goes without saying, so that an older directory is not written for it.
 int slots_create(const struct store *store, const struct catalog *catalog, const char *device,
-                 struct error *error) {
+                 enum score_clock clock, struct error *error) {
     SCOPED_JSON cJSON *json = cJSON_CreateObject();
     json_set_string(json, "device", device);
+    if (clock != BY_CALL)
+        json_set_string(json, "clock", clock_names[clock]);
     cJSON *list = cJSON_AddArrayToObject(json, "problems");
     for (size_t i = 0; i < catalog->count; i++) {
         cJSON *slot = json_append_object(list);
@@ -58,6 +67,7 @@ int slots_load(struct slots *slots, const struct store *store, struct error *err
     if (!slots->json)
         return FAIL(error, "cannot read '%s': mount this state directory once", path);
     slots->device = json_string(slots->json, "device");
+    slots->clock = clock_of(slots->json);
     list_names(slots);
     return 0;
 }

@@ -3,6 +3,7 @@
 // and outlive a server. This module knows nothing of views or runs.
 #pragma once
 
+#include "engine/job/settings.h"
 #include "engine/problem/catalog.h"
 #include "engine/store/store.h"
 
@@ -10,6 +11,7 @@ struct slots {
     const struct store *store;
     cJSON *json;                  // as in mount.json
     const char *device;           // the model that the mount judges on
+    enum score_clock clock;       // that it scores by
     struct words names;           // by slot
     struct words offered;         // the names that are not withdrawn, sorted
     unsigned order[MAX_PROBLEMS]; // and their slots
@@ -17,7 +19,8 @@ struct slots {
 
 // Writes down what a mount starts with. slots_load goes by that, so that a report needs no device.
 int slots_create(const struct store *store, const struct catalog *catalog, const char *device,
-                 struct error *error);
+                 enum score_clock clock, struct error *error);
+enum score_clock slots_last_clock(const struct store *store); // the call's, if it has never been mounted
 int slots_load(struct slots *slots, const struct store *store, struct error *error);
 int slots_save(const struct slots *slots, struct error *error);
 void slots_free(struct slots *slots);

@@ -88,8 +88,10 @@ static int start_judge(struct worker *worker, struct error *error) {
         return FAIL(error, "cannot read the source back from the state directory: save it again");
     SCOPED_JSON cJSON *job = job_new(run->identity, &queue->entries[index->problem], files, queue->settings);
     json_set_string(job, "owner", index->view->directory);
-    if (index->best)
-        json_set_number(job, "best_ns", index->best->time_ns);
+    for (enum score_clock clock = 0; clock < CLOCK_COUNT; clock++)
+        if (run_index_best_by(index, clock))
+            json_set_number(job, clock == BY_CALL ? "best_ns" : "best_device_ns",
+                            run_index_best_by(index, clock)->time_ns);
     if (queue->settings->launcher)
         json_set(job, "like", cJSON_Duplicate(queue->host, true));
     if (start_session(worker, job, error))
@@ -113,12 +115,13 @@ static void settle(struct worker *worker) {
     const struct queue *queue = worker->queue;
     cJSON *result = worker->session.result;
     const struct run_index *index = worker->run->index;
-    const struct run *best =
-        same(json_string(result, "problem_version"), index->version) ? index->best : NULL;
+    const struct run *best = same(json_string(result, "problem_version"), index->version)
+                                 ? run_index_best_by(index, clock_of(result))
+                                 : NULL;
     worker->executor->just_checked = false;
     worker->wants_standby = !queue->settings->launcher && (worker->python || json_true(queue->host, "gpu"));
     if (best && json_number(result, "ranked") != 0 && json_number(result, "measurements") < 2 &&
-        json_number(result, "geom_mean_ns") < best->time_ns) {
+        result_time_ns(result) < best->time_ns) {
         try_again(let_go(worker), false, "another run became the best meanwhile, so this one starts again");
         return;
     }

@@ -7,6 +7,7 @@
 
 struct backend {
     const char *kind;
+    // `*arena` comes as the address at which it is wanted, or as NULL.
     const char *(*start)(int arena_fd, size_t bytes, char **arena, void **stream);
     void (*await_order)(struct control *control, uint64_t last);
     const char *(*spin)(int64_t nanoseconds); // starts that much device work

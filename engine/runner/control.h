@@ -14,9 +14,10 @@
 enum { RUNNER_FD_CONTROL = 5, RUNNER_FD_ARENA, RUNNER_FD_LIBRARY, RUNNER_FD_FILTER };
 enum { CONTROL_MAX_FIELDS = 64, CONTROL_MAX_TENSORS = 32, CONTROL_MAX_RANK = 6, CONTROL_LIE_NS = 200000 };
 enum { CONTROL_MAX_PASSES = 6 }; // of a rehearsal over its shapes
-enum { CONTROL_MAX_LAUNCHES = 512, CONTROL_NAME_BYTES = 200 };
+enum { CONTROL_MAX_LAUNCHES = 512, CONTROL_MAX_KERNELS = 1024, CONTROL_NAME_BYTES = 200 };
 #define RUNNER_CUPTI_VARIABLE "KERNALINFS_CUPTI" // the library's path
 #define CONTROL_MAX_PADDING ((size_t)16 << 20)   // between the elements of a returned result
+#define CONTROL_TAPE_OFFSET ((size_t)1 << 20)
 #define CONTROL_NULL (-1)
 #define CONTROL_OWN_LINE __attribute__((aligned(64)))
 #define CONTROL_READ(counter) __atomic_load_n(&(counter), __ATOMIC_SEQ_CST)
@@ -31,6 +32,13 @@ enum order {
     ORDER_SOLVE,
     ORDER_TRACE, // solve under a profiler, to see who does the work; Python only. It gives a profile too
     ORDER_PROFILE,
+    // Each of the first two is a solve that the recorder listens to (engine/recorder/recorder.h).
+    ORDER_SURVEY,
+    ORDER_RECORD,
+    ORDER_STOP_RECORDING,
+    // The player takes a tape at ORDER_PREPARE, and plays it at ORDER_SOLVE. These come before and after.
+    ORDER_REWIND,
+    ORDER_REPORT_SPAN,
     // For the judge's own oracle (engine/measure/torch_oracle.h).
     ORDER_GENERATE_WEIGHTS,
     ORDER_GENERATE_INPUTS,
@@ -78,6 +86,16 @@ struct control_bounds {
     bool inexact; // it did not run in fp64
 };
 
+// The tape itself follows the page, at CONTROL_TAPE_OFFSET in the same file.
+struct control_tape {
+    int64_t wanted; // The judge sets this before ORDER_START.
+    int64_t bytes;
+    int64_t heap_used; // up to the end of the last block that a Python runner has taken
+    char refusal[256]; // why the recorder wrote no tape
+    // From the player: the span of its last playing, and each kernel's time in it, by the device's clock.
+    int64_t span_ns, kernel_ns[CONTROL_MAX_KERNELS];
+};
+
 struct control {
     uint64_t asked CONTROL_OWN_LINE;
     int64_t order, crowded, naps;
@@ -100,6 +118,8 @@ struct control {
     int64_t tuning_ns;                  // how long its autotuners have timed their candidates
     char note[CONTROL_NAME_BYTES * 2];  // what it has chosen at this shape in an autotuner's place
     uint64_t cores[16];                 // the judge's, as a cpu_set_t: a runner starts up on those for builds
+    char suspicion[512];                // why the names in a trace suggest that a library does the work
+    struct control_tape tape;
 };
 
 // Whether the judge can seal a result of `bytes` that is spread over `span` bytes from `offset`.

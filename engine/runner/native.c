@@ -1,5 +1,6 @@
 // kernalinfs-runner KIND: the process that holds a compiled submission. It has the shared arena and the
 // control page, and no seed, answer or clock.
+#include "engine/recorder/recorder.h"
 #include "engine/runner/profiler.h"
 #include "engine/runner/serve.h"
 
@@ -40,7 +41,7 @@ static void profile(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2 || !runner_open(argv[1])) {
+    if (argc != 2 || !runner_open(argv[1], &recorder)) {
         fputs("kernalinfs-runner: only the judge starts this program\n", stderr);
         return 2;
     }

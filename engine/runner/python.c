@@ -3,6 +3,8 @@
 // then read an output where it lies, with no copy inside the clock.
 #include "engine/device/gpu_driver.h"
 #include "engine/problem/expression.h"
+#include "engine/recorder/images.h"
+#include "engine/recorder/recorder.h"
 #include "engine/runner/heap.h"
 #include "engine/runner/serve.h"
 
@@ -33,9 +35,20 @@ SHARE(FAILURE_BUILD);
 SHARE(FAILURE_RESULT);
 SHARE(FAILURE_LIBRARY);
 SHARE(FAILURE_MEMORY);
+SHARE(ORIGIN_UNKNOWN);
+SHARE(ORIGIN_SUBMISSION);
+SHARE(ORIGIN_LIBRARY);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct heap heap;
+
+RUNNER_EXPORT bool runner_attach(const char *kind) {
+    return runner_open(kind, &recorder);
+}
+
+static void tell_heap_used(void) {
+    runner.control->tape.heap_used = heap.count ? (int64_t)heap.blocks[heap.count - 1].end : 0;
+}
 
 static char *heap_start(void) {
     return runner.arena + runner.control->heap_offset;
@@ -54,6 +67,7 @@ RUNNER_EXPORT int cudaMalloc(void **pointer, size_t bytes) {
     pthread_mutex_lock(&lock);
     heap.bytes = (size_t)runner.control->heap_bytes;
     *pointer = heap_take(&heap, bytes, &offset) ? heap_start() + offset : NULL;
+    tell_heap_used();
     pthread_mutex_unlock(&lock);
     return *pointer || !bytes || !gpu.allocate(pointer, bytes) ? RUNTIME_SUCCESS : RUNTIME_OUT_OF_MEMORY;
 }
@@ -64,6 +78,7 @@ RUNNER_EXPORT int cudaFree(void *pointer) {
     gpu.synchronize(); // as the real one does
     pthread_mutex_lock(&lock);
     bool ours = heap_give_back(&heap, (uintptr_t)pointer - (uintptr_t)heap_start());
+    tell_heap_used();
     pthread_mutex_unlock(&lock);
     return ours || !gpu.release(pointer) ? RUNTIME_SUCCESS : RUNTIME_INVALID_VALUE;
 }
@@ -112,6 +127,18 @@ RUNNER_EXPORT void runner_count_tuning(int64_t nanoseconds) {
 
 RUNNER_EXPORT void runner_set_note(const char *note) {
     snprintf(runner.control->note, sizeof runner.control->note, "%s", note);
+}
+
+RUNNER_EXPORT bool runner_wants_tape(void) {
+    return runner.control->tape.wanted;
+}
+
+RUNNER_EXPORT void runner_tell_origin(void *module, int origin, const char *file) {
+    images_set_origin(module, (enum tape_origin)origin, file);
+}
+
+RUNNER_EXPORT void runner_tell_suspicion(const char *suspicion) {
+    snprintf(runner.control->suspicion, sizeof runner.control->suspicion, "%s", suspicion);
 }
 
 RUNNER_EXPORT void runner_count_trace(void) {

@@ -1,5 +1,7 @@
 #include "engine/runner/serve.h"
 
+#include "engine/tape/tape.h"
+
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdio.h>
@@ -10,17 +12,28 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+_Static_assert(sizeof(struct control) <= CONTROL_TAPE_OFFSET, "the tape does not overlap the page");
+_Static_assert((int)CONTROL_MAX_KERNELS == (int)TAPE_MOST_KERNELS,
+               "each kernel's time has a place on the page");
+
 struct runner runner;
 
-bool runner_open(const char *kind) {
+bool runner_open(const char *kind, const struct recorder *recorder) {
     const struct backend *backends[] = {&cpu_backend, &cuda_backend, &hip_backend};
     for (size_t i = 0; i < sizeof backends / sizeof(void *); i++)
         if (strcmp(kind, backends[i]->kind) == 0)
             runner.backend = backends[i];
+    runner.recorder = recorder;
     runner.control =
         mmap(NULL, sizeof *runner.control, PROT_READ | PROT_WRITE, MAP_SHARED, RUNNER_FD_CONTROL, 0);
     setvbuf(stdout, NULL, _IOLBF, 0); // so that what a kernel printed survives its crash
     return runner.backend && runner.control != MAP_FAILED;
+}
+
+char *runner_map_tape(void) {
+    void *room = mmap(NULL, TAPE_MOST_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, RUNNER_FD_CONTROL,
+                      CONTROL_TAPE_OFFSET);
+    return room == MAP_FAILED ? NULL : room;
 }
 
 const char *runner_restrict(void) {
@@ -56,6 +69,10 @@ static const char *start(void) {
         return "the shared buffers did not arrive";
     if (runner.backend != &cpu_backend)
         syscall(SYS_sched_setaffinity, 0, sizeof runner.control->cores, runner.control->cores);
+    if (runner.control->tape.wanted)
+        runner.arena = (char *)TAPE_ARENA_ADDRESS; // NOLINT(performance-no-int-to-ptr)
+    if (runner.control->tape.wanted && runner.recorder)
+        runner.recorder->listen();
     const char *fault = runner.backend->start(RUNNER_FD_ARENA, (size_t)runner.control->arena_bytes,
                                               &runner.arena, &runner.stream);
     close(RUNNER_FD_ARENA);
@@ -93,6 +110,8 @@ void runner_settle(void) {
 }
 
 void runner_answer(void) {
+    if (runner.recorder)
+        runner.recorder->end();
     if (!runner.control->failure)
         runner_settle();
     answer_now();
@@ -103,6 +122,15 @@ enum order runner_await(void) {
         runner.backend->await_order(runner.control, runner.turn);
         runner.turn = CONTROL_READ(runner.control->asked);
         enum order order = (enum order)runner.control->order;
+        if (order == ORDER_SURVEY || order == ORDER_RECORD) {
+            runner.recorder->begin(order == ORDER_SURVEY);
+            return ORDER_SOLVE;
+        }
+        if (order == ORDER_STOP_RECORDING) {
+            runner.recorder->leave();
+            runner_answer();
+            continue;
+        }
         bool spins = order == ORDER_EMPTY || order == ORDER_LIE;
         const char *fault = spins ? runner.backend->spin(order == ORDER_LIE ? CONTROL_LIE_NS : 0)
                             : order == ORDER_START ? start()

@@ -1,4 +1,4 @@
-// What the native runner and the Python one share: taking the judge's orders and answering them.
+// What the native runner, the Python one and the player share: taking the judge's orders and answering them.
 #pragma once
 
 #include "engine/runner/backend.h"
@@ -9,17 +9,28 @@
 // libraries'.
 #define RUNNER_EXPORT __attribute__((visibility("default")))
 
+// A runner that can record tapes: see engine/recorder/recorder.h.
+struct recorder {
+    void (*listen)(void);
+    void (*begin)(bool survey);
+    void (*end)(void);
+    void (*leave)(void);
+};
+
 extern struct runner {
     const struct backend *backend;
+    const struct recorder *recorder; // NULL in the player
     struct control *control;
     char *arena;
     void *stream;
     uint64_t turn;
 } runner;
 
-RUNNER_EXPORT bool runner_open(const char *kind);
+bool runner_open(const char *kind, const struct recorder *recorder);
+char *runner_map_tape(void);                     // the TAPE_MOST_BYTES that follow the control page, or NULL
 RUNNER_EXPORT const char *runner_restrict(void); // its system calls, as ORDER_START does
-// Returns the next order that concerns the submission. ORDER_START has by then mapped the arena.
+// Returns the next order that concerns the submission. ORDER_START has by then mapped the arena. A call that
+// is recorded comes as ORDER_SOLVE.
 RUNNER_EXPORT enum order runner_await(void);
 // Field `index` of struct problem, with an offset made into an address.
 RUNNER_EXPORT int64_t runner_field(int index);

@@ -14,6 +14,8 @@
 namespace own {
 #include "engine/device/cuda_driver.h"
 #include "engine/device/nvml.h"
+#include "engine/device/tape_driver.h"
+#include "engine/recorder/calls.h"
 #include "engine/runner/cupti.h"
 } // namespace own
 
@@ -49,11 +51,79 @@ using own::gpu_access, own::gpu_allocation;
 GPU_FUNCTIONS(SAME_SHARED)
 CUDA_FUNCTIONS(SAME_FUNCTION)
 
+#if CUDA_VERSION >= 12040
+SAME(CUDA_NON_BLOCKING, CU_STREAM_NON_BLOCKING)
+SAME(CUDA_CAPTURE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED)
+SAME(CUDA_SET_DEPENDENCIES, CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+SAME(CUDA_PROGRAMMATIC_EDGE, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
+SAME(CUDA_POINTER_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+SAME(CUDA_HOST_MEMORY, CU_MEMORYTYPE_HOST)
+SAME(CUDA_DEVICE_MEMORY, CU_MEMORYTYPE_DEVICE)
+SAME(CUDA_ARRAY_MEMORY, CU_MEMORYTYPE_ARRAY)
+SAME(CUDA_EXTRA_BUFFER, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
+SAME(CUDA_EXTRA_SIZE, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
+SAME(CUDA_FUNCTION_MOST_SHARED, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+SAME(CUDA_FUNCTION_CARVEOUT, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+SAME(CUDA_FUNCTION_CLUSTER_WIDTH, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)
+SAME(CUDA_FUNCTION_CLUSTER_WIDTH + 2, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
+SAME(CUDA_FUNCTION_LARGE_CLUSTERS, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+SAME(CUDA_LAUNCH_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+SAME(CUDA_LAUNCH_CLUSTER, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+SAME(CUDA_LAUNCH_CLUSTER_POLICY, CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
+SAME(CUDA_LAUNCH_OVERLAPS, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+SAME(CUDA_LAUNCH_PROGRAMMATIC_EVENT, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+SAME(CUDA_LAUNCH_PRIORITY, CU_LAUNCH_ATTRIBUTE_PRIORITY)
+SAME(CUDA_LAUNCH_COMPLETION_EVENT, CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+SAME(CUDA_NODE_KERNEL, CU_GRAPH_NODE_TYPE_KERNEL)
+SAME(CUDA_NODE_COPY, CU_GRAPH_NODE_TYPE_MEMCPY)
+SAME(CUDA_NODE_FILL, CU_GRAPH_NODE_TYPE_MEMSET)
+SAME(CUDA_NODE_HOST, CU_GRAPH_NODE_TYPE_HOST)
+SAME(CUDA_NODE_GRAPH, CU_GRAPH_NODE_TYPE_GRAPH)
+SAME(CUDA_NODE_EMPTY, CU_GRAPH_NODE_TYPE_EMPTY)
+SAME(CUDA_NODE_EVENT_RECORD, CU_GRAPH_NODE_TYPE_EVENT_RECORD)
+SAME_LAYOUT(cuda_launch_attribute, values, CUlaunchAttribute, value)
+SAME_LAYOUT(cuda_launch_config, stream, CUlaunchConfig, hStream)
+SAME_LAYOUT(cuda_launch_config, attribute_count, CUlaunchConfig, numAttrs)
+SAME_LAYOUT(cuda_kernel_node, parameters, CUDA_KERNEL_NODE_PARAMS_v2, kernelParams)
+SAME_LAYOUT(cuda_kernel_node, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern)
+SAME_LAYOUT(cuda_fill_node, width, CUDA_MEMSET_NODE_PARAMS, elementSize)
+SAME_LAYOUT(cuda_fill_node, count, CUDA_MEMSET_NODE_PARAMS, width)
+SAME_LAYOUT(cuda_copy_node, source.device, CUDA_MEMCPY3D, srcDevice)
+SAME_LAYOUT(cuda_copy_node, target.memory_type, CUDA_MEMCPY3D, dstMemoryType)
+SAME_LAYOUT(cuda_copy_node, target.host, CUDA_MEMCPY3D, dstHost)
+SAME_LAYOUT(cuda_copy_node, bytes, CUDA_MEMCPY3D, WidthInBytes)
+SAME_LAYOUT(cuda_edge, type, CUgraphEdgeData, type)
+using own::cuda_copy_node, own::cuda_edge, own::cuda_fill_node, own::cuda_kernel_node,
+    own::cuda_launch_config;
+TAPE_FUNCTIONS(SAME_FUNCTION)
+#endif
+#if CUDA_VERSION >= 13000
+SAME(CUDA_LAUNCH_CARVEOUT, CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+#endif
+
 #ifdef CUPTI_API_VERSION
 SAME(CUPTI_COPY, CUPTI_ACTIVITY_KIND_MEMCPY)
 SAME(CUPTI_FILL, CUPTI_ACTIVITY_KIND_MEMSET)
 SAME(CUPTI_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
 SAME(CUPTI_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+SAME(CUPTI_DRIVER_CALLS, CUPTI_CB_DOMAIN_DRIVER_API)
+SAME(CUPTI_RESOURCES, CUPTI_CB_DOMAIN_RESOURCE)
+SAME(CUPTI_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_LOADED)
+SAME(CUPTI_CALL_STARTS, CUPTI_API_ENTER)
+static_assert(offsetof(own::cupti_call, arguments) == offsetof(CUpti_CallbackData, functionParams));
+static_assert(offsetof(own::cupti_call, status) == offsetof(CUpti_CallbackData, functionReturnValue));
+SAME_LAYOUT(cupti_resource, module, CUpti_ResourceData, resourceDescriptor)
+SAME_LAYOUT(cupti_module, code, CUpti_ModuleResourceData, pCubin)
+SAME_LAYOUT(launch_call, stream, cuLaunchKernel_params, hStream)
+static_assert(offsetof(own::launch_call, parameters) ==
+              offsetof(cuLaunchCooperativeKernel_params, kernelParams));
+SAME_LAYOUT(configured_launch_call, function, cuLaunchKernelEx_params, f)
+SAME_LAYOUT(copy_call, source, cuMemcpyAsync_params, src)
+SAME_LAYOUT(copy_call, source, cuMemcpyHtoDAsync_v2_params, srcHost)
+SAME_LAYOUT(copy_call, target, cuMemcpyDtoHAsync_v2_params, dstHost)
+SAME_LAYOUT(fill_call, count, cuMemsetD8Async_params, N)
+SAME_LAYOUT(fill_call, word, cuMemsetD32Async_params, ui)
+SAME_LAYOUT(allocation_call, bytes, cuMemAlloc_v2_params, bytesize)
 #define SAME_PLACE(ours, theirs) static_assert(offsetof(own::cupti_record, ours) == offsetof(Record, theirs))
 template <typename Record> struct SameTimes {
     SAME_PLACE(start, start);
@@ -70,10 +140,11 @@ template <typename Record> struct SameKernel : SameTimes<Record> {
 template struct SameKernel<CUpti_ActivityKernel4>;
 #if CUDA_VERSION >= 13000
 template struct SameKernel<CUpti_ActivityKernel10>;
+static_assert(offsetof(own::cupti_record, graph) == offsetof(CUpti_ActivityKernel10, graphId));
 template struct SameTimes<CUpti_ActivityMemcpy6>;
 template struct SameTimes<CUpti_ActivityMemset4>;
 #endif
-using own::cupti_complete, own::cupti_record, own::cupti_request;
+using own::cupti_complete, own::cupti_listener, own::cupti_record, own::cupti_request;
 CUPTI_FUNCTIONS(SAME_FUNCTION)
 #endif
 

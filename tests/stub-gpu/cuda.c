@@ -1,12 +1,15 @@
-// A stand-in for libcuda.so.1.
+// A stand-in for libcuda.so.1: its devices and its memory. work.c has the rest.
 #include "engine/device/cuda_driver.h"
 #include "tests/stub-gpu/faults.h"
+#include "tests/stub-gpu/work.h"
+
+#include <fcntl.h>
 
 #ifndef FIRST_UUID
 #define FIRST_UUID 0
 #endif
 
-enum { EXCLUSIVE_PROCESS = 3, ILLEGAL_ADDRESS = 700 };
+enum { EXCLUSIVE_PROCESS = 3, ILLEGAL_ADDRESS = 700, MOST_BLOCKS = 1024 };
 static bool faulted;
 
 // For a test's kernel: it has written out of bounds.
@@ -85,6 +88,7 @@ int cuDevicePrimaryCtxRetain(void **context, int ordinal) {
 }
 
 int cuCtxSynchronize(void) {
+    tell_listener("cuCtxSynchronize", NULL);
     return faulted ? ILLEGAL_ADDRESS : wait_for_device();
 }
 
@@ -94,13 +98,46 @@ int cuMemGetInfo_v2(size_t *available, size_t *total) {
     return health();
 }
 
+static struct block {
+    char *base;
+    size_t bytes;
+} blocks[MOST_BLOCKS];
+
+static struct block *block_at(uint64_t address) {
+    for (struct block *block = blocks; block < blocks + MOST_BLOCKS; block++)
+        if (address - (uintptr_t)block->base < block->bytes || (!address && !block->base))
+            return block;
+    return NULL;
+}
+
 int cuMemAlloc_v2(void **memory, size_t bytes) {
-    return has("full") || !(*memory = calloc(1, bytes)) ? GPU_NO_MEMORY : health();
+    struct block *vacant = block_at(0);
+    if (has("full") || !vacant || !(*memory = calloc(1, bytes)))
+        return GPU_NO_MEMORY;
+    *vacant = (struct block){*memory, bytes ? bytes : 1};
+    tell_listener("cuMemAlloc_v2", &(struct allocation_call){(uint64_t *)memory, bytes});
+    return health();
 }
 
 int cuMemFree_v2(void *memory) {
+    *block_at((uintptr_t)memory) = (struct block){0};
+    tell_listener("cuMemFree_v2", &memory);
     free(memory);
     return 0;
+}
+
+int cuMemGetAddressRange_v2(uint64_t *base, size_t *bytes, uint64_t address) {
+    const struct block *block = block_at(address);
+    if (!block)
+        return INVALID_VALUE;
+    *base = (uintptr_t)block->base;
+    *bytes = block->bytes;
+    return 0;
+}
+
+int cuPointerGetAttribute(void *type, int attribute, uint64_t address) {
+    *(int *)type = CUDA_DEVICE_MEMORY;
+    return block_at(address) || is_in_module(address) ? 0 : INVALID_VALUE;
 }
 
 int cuMemcpy(void *to, const void *from, size_t bytes) {
@@ -115,7 +152,7 @@ int cuMemGetAllocationGranularity(size_t *granule, const struct gpu_allocation *
 
 // A handle is a descriptor.
 int cuMemCreate(uint64_t *handle, size_t bytes, const struct gpu_allocation *kind, uint64_t flags) {
-    int fd = make_memory(bytes);
+    int fd = kind->handle_types ? make_memory(bytes) : open("/dev/zero", O_RDWR);
     *handle = (uint64_t)fd;
     return fd < 0 ? GPU_NO_MEMORY : 0;
 }
@@ -135,7 +172,8 @@ int cuMemImportFromShareableHandle(uint64_t *handle, void *fd, int type) {
 }
 
 int cuMemAddressReserve(void **address, size_t bytes, size_t alignment, void *hint, uint64_t flags) {
-    return reserve_addresses(address, bytes) ? 0 : GPU_NO_MEMORY;
+    *address = mmap(hint, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *address == MAP_FAILED ? GPU_NO_MEMORY : 0;
 }
 
 int cuMemAddressFree(void *address, size_t bytes) {
@@ -158,16 +196,4 @@ IDLE(cuCtxResetPersistingL2Cache)
 IDLE(cuMemUnmap)
 IDLE(cuMemSetAccess)
 IDLE(cuEventCreate)
-IDLE(cuEventRecord)
 IDLE(cuEventSynchronize)
-IDLE(cuStreamCreate)
-IDLE(cuModuleLoadData)
-IDLE(cuModuleGetFunction)
-
-void stub_launch(const char *name, int start_us, int end_us, int blocks, int threads, int registers,
-                 int shared);
-
-int cuLaunchKernel(void) {
-    stub_launch("spin", 0, 1, 1, 1, 16, 0);
-    return launch_empty_kernel();
-}

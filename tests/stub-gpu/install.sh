@@ -9,7 +9,7 @@ install_stub() {
         ln -sf $library "$kit/lib/libcupti.so.13"
         ln -sf $library "$kit/lib/libnvidia-ml.so.1"
         # Each suite has GPUs, and so locks, of its own.
-        flags=("$from/nvidia-tools.c" -DFIRST_UUID="$(basename "$0" | cksum | cut -d' ' -f1)")
+        flags=("$from"/{nvidia-tools,modules,work}.c -DFIRST_UUID="$(basename "$0" | cksum | cut -d' ' -f1)")
         export PATH=$kit/bin:$PATH LD_LIBRARY_PATH=$kit/lib
     else
         cp -r "$from"/{clang++,emulator} "$kit/llvm/bin"

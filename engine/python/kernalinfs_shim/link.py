@@ -29,11 +29,12 @@ class Link:
     def __init__(self, library: str, kind: str, has_arena: bool = True) -> None:
         """With an arena to allocate from, the library's cudaMalloc takes the place of the runtime's."""
         self.library = ctypes.CDLL(library, ctypes.RTLD_GLOBAL if has_arena else ctypes.RTLD_LOCAL)
-        self.library.runner_open.restype = self.library.runner_place.restype = ctypes.c_bool
+        self.library.runner_attach.restype = self.library.runner_place.restype = ctypes.c_bool
+        self.library.runner_wants_tape.restype = ctypes.c_bool
         self.library.runner_call.restype = self.library.runner_restrict.restype = ctypes.c_char_p
         self.library.runner_evaluate.restype = self.library.runner_field.restype = ctypes.c_int64
         self.library.runner_place.argtypes = [ctypes.c_int] + [ctypes.c_size_t] * 3 + [ctypes.c_void_p]
-        if not self.library.runner_open(kind.encode()):
+        if not self.library.runner_attach(kind.encode()):
             raise SystemExit("only the judge starts this program")
         self.strides = ctypes.c_int64 * self.constant("CONTROL_MAX_RANK")
 
@@ -66,6 +67,11 @@ class Link:
 
     def set_note(self, note: str) -> None:
         self.library.runner_set_note(note.encode(errors="replace"))
+
+    def tell_origin(self, module: int, origin: str, file: str) -> None:
+        """`origin` is a name of enum tape_origin, less its prefix."""
+        kind = self.constant(f"ORIGIN_{origin}")
+        self.library.runner_tell_origin(ctypes.c_void_p(module), kind, file.encode(errors="replace"))
 
     def count_tuning(self, nanoseconds: int) -> None:
         self.library.runner_count_tuning(ctypes.c_int64(nanoseconds))

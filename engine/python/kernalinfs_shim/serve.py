@@ -45,6 +45,8 @@ class Runner:
     def hook_triton(self) -> None:
         if self.autotuning:
             self.autotuning.install(self.link)
+        if self.autotuning and self.link.library.runner_wants_tape():
+            importlib.import_module(".triton_origins", __package__).install(self.link)
 
     def load(self) -> None:
         if not self.gpu and "triton" in next(iter(self.job["files"].values())):
@@ -96,9 +98,11 @@ class Runner:
     def trace(self) -> None:
         session = trace.watch(self.solve, self.gpu)
         operators, kernels = trace.work_of(session)
-        finding = library_work.finding(operators, kernels, self.problem.count_flops(self.p))
-        if finding:
+        flops = self.problem.count_flops(self.p)
+        may_have_tape = self.link.library.runner_wants_tape()  # which would then decide in place of the kernels' names
+        if finding := library_work.finding(operators, [] if may_have_tape else kernels, flops):
             raise Fault("LIBRARY", finding)
+        self.link.library.runner_tell_suspicion(library_work.finding([], kernels, flops).encode(errors="replace"))
         if kernels or not self.gpu:
             self.link.library.runner_count_trace()
         launches.report(self.link, session, self.gpu)

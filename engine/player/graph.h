@@ -1,0 +1,9 @@
+// Makes one CUDA graph of a tape that has passed the validator. It owns the modules and the memory that the
+// graph needs. A function that can fail returns why, or NULL.
+#pragma once
+
+#include "engine/tape/tape.h"
+
+// The last graph is given up first. A tape with no steps gives a graph of one empty kernel, for calibration.
+const char *graph_make(const struct tape *tape, void *stream);
+const char *graph_launch(void *stream);
