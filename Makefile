@@ -45,6 +45,10 @@ $(BUILD)/unit-references: $(call objects,$(wildcard tests/formulas/*.c),objects)
 
 $(BUILD)/unit-judge: $(BUILD)/objects/engine/runner/heap.o
 
+$(BUILD)/unit-tape $(BUILD)/fuzz-tape: $(BUILD)/objects/engine/recorder/writer.o
+
+$(BUILD)/origin-of: $(BUILD)/objects/engine/recorder/origin.o
+
 $(TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/tools/%.o $(call objects,$(ENGINE),objects)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
 

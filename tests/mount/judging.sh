@@ -49,11 +49,13 @@ END
 }
 
 test_the_clock_sees_a_known_duration() {
-    local shape
+    local shape spin median least empty
     mount_here
     cp "$(starter spin)" mnt/spin/submit/benchmark/
     for ((shape = 0; shape < $(json mnt/spin/result.json 'shapes.#'); shape++)); do
-        holds "$(json mnt/spin/result.json "shapes.$shape."{median_ns,dims.nanoseconds} | tr ' ' '>')"
+        read -r spin median least empty < <(json mnt/spin/result.json "shapes.$shape."{dims.nanoseconds,median_ns,min_ns,empty_ns})
+        # A busy host lengthens many rounds, so the upper bound is on the shortest.
+        holds "$median > $spin && $least < 1.25 * $spin + 2 * $empty"
     done
     holds "$shape > 0"
     expect "$(json mnt/spin/result.json checks.4.{name,status})" "clock $([[ $device == hip* ]] && echo '@(pass|unverified)' || echo pass)"

@@ -165,6 +165,11 @@ test_without_pytorch_the_remedy_is_given() {
     refuses 2 "*--python: 'nowhere' is neither*" evaluate tally a.py --python nowhere
 }
 
+test_a_triton_kernel_is_known_by_its_source() {
+    "$python" -c 'import triton' 2>/dev/null || skip "there is no Triton"
+    PYTHONPATH=$root/engine/python:$scratch/installed "$python" -B "$root/tests/unit/triton_origins.py"
+}
+
 test_a_trace_tells_whose_the_work_is() {
     require_torch
     PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/library_work.py"

@@ -86,6 +86,16 @@ test_a_runner_that_fails_while_it_records_is_measured_again_without() {
     expect "$(evaluate tally k.cu "${options[@]}" --clock device --mode test)" "*failed while it was recording: *SIGABRT*verdict: pass*"
 }
 
+test_an_image_is_known_by_the_file_that_loads_it() {
+    local code='void load(void (*driver)(void)) { driver(); }'
+    echo "$code" | cc -shared -fPIC -x c - -o loader.so
+    echo "$code" '__attribute__((section(".nv_fatbin"))) char cubins[] = "";' | cc -shared -fPIC -x c - -o libblas.so
+    sleep 0.05 # A file's time comes from a coarse clock.
+    expect "$("$build/origin-of" ./libblas.so)" "library libblas.so"
+    expect "$("$build/origin-of" ./libblas.so ./built.so)" "submission built.so"
+    expect "$("$build/origin-of" ./loader.so)" "unknown loader.so"
+}
+
 test_the_cpu_keeps_the_calls_clock() {
     evaluate spin "$(starter spin)" --clock device --mode benchmark >log
     expect "$(cat log)" "*by the call's clock, for want of a tape: only NVIDIA GPUs have tapes*verdict: pass*"

@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2154
+# The parts of tests/bench that measure the device's clock. They need an NVIDIA GPU, and CLOCK=device.
+
+has_device_clock() {
+    [[ $device == cuda* ]] || return 1
+    [[ ${CLOCK:-} == device ]] || { echo "skipped: this part needs CLOCK=device" && return 1; }
+}
+
+bench_spans() {
+    local spins=(2000 4000 20000 100000 1000000 5000000) shape
+    has_device_clock || return 0
+    nvcc -O3 -arch=native -Imnt/spin -Imnt/spin/starter "$root/tests/gpu/spans.cu" -lcupti -o spans
+    printf 'nanoseconds: %d\n' "${spins[@]}" >cases
+    evaluate spin "$(starter spin)" --clock device --mode benchmark --cases cases --json >spans.json
+    printf '\n%10s %10s %10s %10s %10s\n' "own span" tape error allowed added
+    for shape in "${!spins[@]}"; do
+        echo "$(./spans "${spins[shape]}") $(json spans.json "shapes.$shape.device_"{,added_}ns)"
+    done | awk '{printf "%10.2f %10.2f %10.2f %10.2f %10.2f us\n", $1 / 1e3, $2 / 1e3, ($2 - $1) / 1e3, 0.5 + $1 / 1e5, $3 / 1e3}'
+}
+
+# Each kernel has a job of its own, and spins for a fixed time whatever the shape says.
+bench_order() {
+    local job spin
+    has_device_clock || return 0
+    fresh_view
+    for job in {1..20}; do
+        for spin in 4000 4500; do
+            sed "s/p.nanoseconds/$spin/" "$(starter spin)" >"$view/spin/submit/leaderboard/$job-$spin.cu"
+        done
+    done
+    for job in {1..20}; do
+        echo "$(json "$view/spin/results/leaderboard/$job-4000.cu/result.json" device_geom_mean_ns)" \
+            "$(json "$view/spin/results/leaderboard/$job-4500.cu/result.json" device_geom_mean_ns)"
+    done | awk '{right += 0 < $1 && $1 < $2} END {printf "\nspins of 4.0 and 4.5 us are in the right order in %d of %d pairs of jobs\n", right, NR}'
+}
+
+# tapes_of WHAT FOLDER...: a line for each problem's newest result, and how many of the passes have a tape.
+tapes_of() {
+    local folder
+    printf '\n%s: seconds in the phase "tape", and the scores by each clock\n' "$1"
+    for folder in "${@:2}"; do
+        [[ $(cat "$folder/verdict") == pass ]] || { echo "      - ${folder##*/} $(cut -c -200 "$folder/verdict")" && continue; }
+        echo "$(json "$folder/result.json" phases.tape clock call_score device_score problem file) $(grep -m1 '^no tape' "$folder/log")"
+    done | awk '{print} $1 != "-" {passes++; taped += $2 == "device"} END {printf "%d of the %d that pass have a tape\n", taped, passes}'
+}
+
+bench_taped() {
+    local example problem files saved=()
+    has_device_clock || return 0
+    for problem in "${folders[@]##*/}"; do
+        for example in "$root/problems/$problem/examples"/*.{cu,hip,py}; do
+            [[ -e $example ]] || continue
+            fresh_view
+            cp "$example" "$view/$problem/submit/"
+            saved+=("$view/$problem")
+        done
+    done
+    tapes_of "the examples" "${saved[@]}"
+    [[ -n ${PUBLIC:-} ]] || return 0
+    mapfile -t files < <(all_public)
+    save_public "${files[@]}"
+    tapes_of "public solutions" "${saved[@]}"
+}
