@@ -1,6 +1,6 @@
 #include "engine/tape/cubin.h"
 
-#include "engine/tape/tape.h"
+#include "engine/tape/range.h"
 
 #include <elf.h>
 #include <string.h>

@@ -6,9 +6,9 @@
 // more bytes, such as code and names. It is never stored, so the format may change between releases.
 #pragma once
 
-#include <stdbool.h>
+#include "engine/tape/range.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 #define TAPE_MAGIC UINT64_C(0x3120657061742d6b)
 // Parameters hold addresses, so the runner and the player both map the arena here.
@@ -18,7 +18,6 @@
 #define TAPE_MOST_BYTES (UINT64_C(512) << 20)
 #define TAPE_MOST_MEMORY (UINT64_C(4) << 30) // outside the arena
 enum {
-    TAPE_ALIGNMENT = 8,
     TAPE_MOST_IMAGES = 1024,
     TAPE_MOST_KERNELS = 1024,
     TAPE_MOST_MEMORIES = 16384,
@@ -95,11 +94,6 @@ const char *tape_open(struct tape *tape, const void *bytes, size_t size, uint64_
 
 static inline const void *tape_at(const struct tape *tape, struct tape_part part) {
     return tape->bytes + part.offset;
-}
-
-// Whether `size` bytes from `start` lie within `room` bytes from `base`.
-static inline bool tape_within(uint64_t start, uint64_t size, uint64_t base, uint64_t room) {
-    return start >= base && start - base <= room && size <= room - (start - base);
 }
 
 // The player queues a tape behind a kernel that spins for this long, so that all of it has been queued by the

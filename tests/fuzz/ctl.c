@@ -33,7 +33,7 @@ static void open_state(void) {
                      .subtrees = allocate(sizeof(void *))};
     fs.queue = (struct queue){fuzz_catalog()->entries, &settings, fs.host, .on_finish = ignore};
     assert(mkdtemp(path) && !store_open(&fs.store, path, &error));
-    assert(!slots_create(&fs.store, fuzz_catalog(), "", &error) &&
+    assert(!slots_create(&fs.store, fuzz_catalog(), "", BY_CALL, &error) &&
            !queue_open(&fs.queue, &fs.store, false, &error));
     queue_submit(&fs.queue, fs.queue.views.by_id[0]->indexes[0], MODE_FULL, "k.c", &submission);
     submission_free(&submission);

@@ -6,11 +6,11 @@ int64_t epoch, gate, *kept;
 
 // A call finds `epoch` and the workspace's counter as the last one left them, and knows what they must be.
 void open_gate(const struct work *w) {
-    gate = epoch++ == w->extra && (*w->where)++ == w->extra && *kept == 77 ? gate : 0;
+    gate = epoch++ == w->extra && (*w->where)++ == w->extra && *kept == 77 ? gate + 1 : 0;
 }
 
 void add_if_open(const struct work *w) {
-    if (gate == 5 && *(const int *)w->extra == 0x01010101)
+    if (gate == 6 && *(const int *)w->extra == 0x01010101)
         add(w);
 }
 
