@@ -111,8 +111,10 @@ END
     expect "$(cat verdict)" pass
 }
 
+# Packages that are installed under /tmp are no part of the build's request, which could not hold this one.
 test_load_inline_builds_with_short_headers_or_else_the_whole() {
-    mount_python
+    mkdir packages && truncate -s 1G packages/large
+    PYTHONPATH=$PWD/packages:${PYTHONPATH:-} mount_python
     PYTHONPATH=$root/engine/python "$python" -B "$root/tests/unit/lean.py"
     { cat "$root/tests/gpu/inline.py" && echo 'assert ".lean/" in open(built.__file__.replace("small.so", "build.ninja")).read()'; } >inline.py
     expect "$(judge spin benchmark/inline.py <inline.py) $(grep -c foresaw mnt/spin/log) $(grep rehearsal mnt/spin/log)" "pass 0 *; 1 built, 0 from the cache, 0 failed"

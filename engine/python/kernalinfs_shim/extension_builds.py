@@ -21,13 +21,23 @@ def relocate(text: bytes, places: dict[str, str]) -> bytes:
     return text
 
 
+def list_files(top: Path) -> list[Path]:
+    """A sandbox mounts the host's packages where they lie, which may be under `top`. The builder has those too."""
+    files, device = [], top.stat().st_dev
+    for parent, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if Path(parent, name).stat().st_dev == device]
+        files += [Path(parent, name) for name in names]
+    return files
+
+
 def gather_inputs(home: Path, folder: Path) -> Files:
     """Other extensions' folders are left out unless this build names them, so that editing one rebuilds one."""
     ninja = (folder / "build.ninja").read_bytes()
-    others = [path.parent for path in home.rglob("build.ninja") if os.fsencode(path.parent) not in ninja]
+    files = sorted({*list_files(home), *list_files(folder)})
+    others = [path.parent for path in files if path.name == "build.ninja" and os.fsencode(path.parent) not in ninja]
     skipped = [leftovers.ROOT, leftovers.KERNELS, *others]
     inputs = {}
-    for path in sorted({*home.rglob("*"), *folder.rglob("*")}):
+    for path in files:
         if path.suffix.lower() in UNREAD or any(map(path.is_relative_to, skipped)) or not path.is_file():
             continue
         place, name = (folder, BUILD) if path.is_relative_to(folder) else (home, builds.HOME)
