@@ -47,8 +47,6 @@ $(BUILD)/unit-judge: $(BUILD)/objects/engine/runner/heap.o
 
 $(BUILD)/unit-tape $(BUILD)/fuzz-tape: $(BUILD)/objects/engine/recorder/writer.o
 
-$(BUILD)/origin-of: $(BUILD)/objects/engine/recorder/origin.o
-
 $(TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/tools/%.o $(call objects,$(ENGINE),objects)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
@@ -77,7 +75,7 @@ PLAIN = $(filter-out $(WITH_TOOLS),$(wildcard tests/mount/*.sh)) $(UNITS)
 TESTS = $(PLAIN) $(WITH_TOOLS)
 
 test: tools
-	BUILD=$(BUILD) JOBS=2 SUITES=2 tests/run $(TESTS)
+	BUILD=$(BUILD) JOBS=2 SUITES=3 tests/run $(TESTS)
 
 fuzz:
 	$(MAKE) BUILD=build-fuzz CC=clang-14 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' run-fuzzers

@@ -51,8 +51,13 @@ static int finish(struct rig *rig) {
     __attribute__((cleanup(taping_free))) struct taping taping = {0};
     struct error suspicions[MAX_SHAPES] = {0};
     bool traced = rig->findings->library_guard == LIBRARY_TRACED;
-    if (taping_record(&taping, rig) || (traced && schedule_trace(rig, suspicions)))
+    if (taping_record(&taping, rig) || (traced && schedule_trace(rig, suspicions))) {
+        // The trace follows the recorder in the same process, and has less memory beside what was recorded.
+        rig->findings->failed_while_recording = rig->plan->wants_tapes &&
+                                                rig->findings->failure.cause != CAUSE_CALLED_LIBRARY &&
+                                                rig->findings->failure.cause != CAUSE_WRONG;
         return -1;
+    }
     if (rig->plan->purpose == PURPOSE_VERDICT)
         profile_collect(rig);
     phases_enter(PHASE_START);

@@ -68,7 +68,6 @@ int taping_record(struct taping *taping, struct rig *rig) {
     for (int shape = 0; !status && shape < rig->plan->scored_count; shape++)
         status = record_shape(taping, rig, shape);
     status = status ? status : link_order(&rig->link, ORDER_STOP_RECORDING, NULL);
-    rig->findings->failed_while_recording = status;
     phases_let_go();
     return status;
 }

@@ -65,13 +65,17 @@ static bool is_literal(const char *name) {
     return name[0] == '$' || !strncmp(name, "__unnamed_", strlen("__unnamed_"));
 }
 
+// A library's variables of one byte are the empty objects of C++ headers, of which one image may have a
+// thousand.
 static void save_variables(struct image *image) {
+    size_t least_bytes = image->origin == ORIGIN_LIBRARY ? 2 : 1;
     struct cubin_names names = {image->code, image->size, .of_functions = false};
     for (const char *name; image->module && (name = cubin_next_name(&names));) {
         struct tape_memory variable = {.image = images_put_on_tape(image)};
         size_t bytes = 0;
         if (is_literal(name) ||
-            tape_driver.cuModuleGetGlobal_v2(&variable.address, &bytes, image->module, name) || !bytes)
+            tape_driver.cuModuleGetGlobal_v2(&variable.address, &bytes, image->module, name) ||
+            bytes < least_bytes)
             continue;
         variable.bytes = bytes;
         variable.name = writer_add_name(name);

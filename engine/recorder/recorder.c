@@ -92,10 +92,10 @@ static void begin(bool survey) {
     else
         memory_save();
     recording = true;
+    leave();
     const char *fault = tracer_explain(hear_calls(true));
     if (fault)
         writer_refuse("%s", fault);
-    leave();
 }
 
 static void end(void) {

@@ -90,10 +90,10 @@ test_an_image_is_known_by_the_file_that_loads_it() {
     local code='void load(void (*driver)(void)) { driver(); }'
     echo "$code" | cc -shared -fPIC -x c - -o loader.so
     echo "$code" '__attribute__((section(".nv_fatbin"))) char cubins[] = "";' | cc -shared -fPIC -x c - -o libblas.so
-    sleep 0.05 # A file's time comes from a coarse clock.
-    expect "$("$build/origin-of" ./libblas.so)" "library libblas.so"
-    expect "$("$build/origin-of" ./libblas.so ./built.so)" "submission built.so"
-    expect "$("$build/origin-of" ./loader.so)" "unknown loader.so"
+    cc -D_GNU_SOURCE -I"$root" "$root"/{tests/stub-gpu/origin-of,engine/recorder/origin,engine/tape/cubin}.c -ldl -o origin-of
+    expect "$(./origin-of ./libblas.so)" "library libblas.so"
+    expect "$(./origin-of ./libblas.so new)" "submission libblas.so"
+    expect "$(./origin-of ./loader.so)" "unknown loader.so"
 }
 
 test_the_cpu_keeps_the_calls_clock() {

@@ -18,8 +18,6 @@ def origin_of(source_file: str) -> tuple[str, str]:
     path = Path(source_file).resolve()
     if path.is_relative_to(leftovers.ROOT.resolve()):
         return "UNKNOWN", "torch.compile"
-    if path.is_relative_to(Path.cwd()):
-        return "SUBMISSION", path.name
     packages = [str(path.relative_to(folder)) for folder in INSTALLED if path.is_relative_to(folder)]
     return ("LIBRARY", min(packages, key=len)) if packages else ("SUBMISSION", path.name)
 
