@@ -43,8 +43,11 @@ int compiler_start(struct compiler *compiler, const struct sandbox_plan *plan, d
     return sandbox_start(&compiler->sandbox, plan, error);
 }
 
+// One that ended just as it was being frozen counts as running until that news has been taken.
 bool compiler_runs(const struct compiler *compiler) {
-    return compiler->sandbox.pid && compiler->report.news == WARDEN_SILENT;
+    const struct sandbox *sandbox = &compiler->sandbox;
+    return (sandbox->pid || sandbox->held_back.news != WARDEN_STARTED) &&
+           compiler->report.news == WARDEN_SILENT;
 }
 
 bool compiler_await(struct compiler *compiler, int64_t patience) {
