@@ -68,10 +68,12 @@ include packaging/install.mk
 tools: all $(TOOLS) $(UNITS)
 
 ANY_DEVICE = $(addprefix tests/mount/,problems.sh judging.sh faults.sh sandbox.sh)
-# These need what `scripts/setup --test` installs. The longest comes first.
-WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,hip.sh writers.sh readers.sh examples.sh python.sh rehearsing.sh evaluators.sh \
-	owning.sh slurm.sh turnaround.sh measuring.sh installing.sh)
-PLAIN = $(filter-out $(WITH_TOOLS),$(wildcard tests/mount/*.sh)) $(UNITS)
+# These need what `scripts/setup --test` installs. The CPU device takes one job at a time, so the suites that
+# seldom use it run early, beside the gallery and Python, which keep it busy.
+WITH_TOOLS = tests/gallery/run $(addprefix tests/mount/,python.sh hip.sh slurm.sh writers.sh turnaround.sh measuring.sh \
+	installing.sh readers.sh examples.sh owning.sh rehearsing.sh evaluators.sh)
+LONGEST_PLAIN = $(addprefix tests/mount/,tree.sh crashes.sh views.sh watching.sh)
+PLAIN = $(LONGEST_PLAIN) $(filter-out $(WITH_TOOLS) $(LONGEST_PLAIN),$(wildcard tests/mount/*.sh)) $(UNITS)
 TESTS = $(PLAIN) $(WITH_TOOLS)
 
 test: tools
