@@ -6,9 +6,16 @@
 #include "engine/job/plan.h"
 #include "engine/measure/monitor.h"
 #include "engine/measure/timing.h"
+#include "engine/tape/tape.h"
 
 // How a vendor's library is kept from doing the kernel's work.
 enum library_guard { LIBRARY_OUT_OF_REACH, LIBRARY_ALLOWED, LIBRARY_TRACED, LIBRARY_TAPED };
+
+// One playing of a tape, by the device's clock.
+struct playing {
+    double span_ns;
+    int64_t kernel_ns[TAPE_MOST_KERNELS];
+};
 
 // Of a shape whose tape was right in every round. The rest are zeroed.
 struct played_tape {

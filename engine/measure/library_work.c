@@ -19,14 +19,14 @@ static double work_ns(const struct tape *tape, size_t kernel, double time_ns) {
     return fmax(0, fmax(time_ns - launches * LAUNCH_NS, time_ns / 10));
 }
 
-void library_work_weigh(const struct tape *tape, const int64_t *kernel_ns, struct played_tape *played) {
+void library_work_weigh(const struct tape *tape, const struct playing *quickest, struct played_tape *played) {
     double own = 0, library = 0, longest = 0;
     SCOPED_TEXT shown = {0};
     const char *file = "";
     played->origins_known = true;
     for (size_t i = 0; i < tape->kernel_count; i++) {
         const struct tape_image *image = &tape->images[tape->kernels[i].image];
-        double time = work_ns(tape, i, (double)kernel_ns[i]);
+        double time = work_ns(tape, i, (double)quickest->kernel_ns[i]);
         played->origins_known &= image->origin != ORIGIN_UNKNOWN;
         if (image->origin != ORIGIN_LIBRARY) {
             own += time;
@@ -36,6 +36,8 @@ void library_work_weigh(const struct tape *tape, const int64_t *kernel_ns, struc
             longest = fmax(longest, time);
         }
     }
+    own = fmin(
+        own, fmax(0, quickest->span_ns - library)); // A decoy that idles beside a library counts for nothing.
     text_add_clean(&shown, file, strnlen(file, 200));
     played->library.text[0] = '\0';
     if (library > own)

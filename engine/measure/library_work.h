@@ -3,9 +3,8 @@
 #pragma once
 
 #include "engine/measure/findings.h"
-#include "engine/tape/tape.h"
 
-// `kernel_ns` has the time of each kernel in one playing. This fills in `origins_known` and `library`.
-void library_work_weigh(const struct tape *tape, const int64_t *kernel_ns, struct played_tape *played);
+// Fills in `origins_known` and `library`. It takes the quickest playing, since a decoy could idle in others.
+void library_work_weigh(const struct tape *tape, const struct playing *quickest, struct played_tape *played);
 // `suspicions` has what the trace made of each scored shape. They count only if the tapes cannot decide.
 int library_work_decide(struct findings *findings, const struct plan *plan, const struct error *suspicions);

@@ -45,9 +45,14 @@ static int read_span(struct rig *rig, double call_ns, struct times *times) {
     double span = (double)rig->link.runner->page->tape.span_ns;
     if (!(span > 0))
         return FAIL(&rig->findings->failure.reason, "the device's clock gave no time");
-    if (times) {
-        samples_add(&times->spans, span);
-        samples_add(&times->outside, call_ns - (double)tape_gate_ns(&rig->playing->tape) - span);
+    if (!times)
+        return 0;
+    samples_add(&times->spans, span);
+    samples_add(&times->outside, call_ns - (double)tape_gate_ns(&rig->playing->tape) - span);
+    if (span < rig->quickest.span_ns) {
+        rig->quickest.span_ns = span;
+        memcpy(rig->quickest.kernel_ns, rig->link.runner->page->tape.kernel_ns,
+               sizeof rig->quickest.kernel_ns);
     }
     return 0;
 }

@@ -18,6 +18,7 @@ struct rig {
     struct oracle oracle;
     struct link link;
     const struct recording *playing; // While this is set, the link leads to the player.
+    struct playing quickest;         // of that tape's timed rounds
     struct recipe weights;           // that are resident
     uint64_t checksum;               // of the last round's results
 };

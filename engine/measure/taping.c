@@ -6,6 +6,8 @@
 #include "engine/measure/deck.h"
 #include "engine/measure/library_work.h"
 
+#include <math.h>
+
 enum purpose_of_stream { TO_RECORD, TO_PLAY, TO_PLAY_AGAIN };
 
 // These streams of random numbers lie apart from those of the runner's rounds.
@@ -91,6 +93,17 @@ static int load_tape(struct rig *rig, const struct recording *recording) {
     return 0;
 }
 
+// These rounds are not scored. They count only toward the quickest, so that every mode has one.
+static int warm_up(struct rig *rig, struct random *random) {
+    struct times times = {0};
+    int status = 0;
+    rig->quickest.span_ns = INFINITY;
+    for (int i = 0; !status && i < WARM_ROUNDS; i++)
+        status = round_play(rig, (struct round){.inputs.key = random_next(random), .times = &times});
+    times_free(&times);
+    return status;
+}
+
 static int count_blocks(const struct rig *rig, int shape) {
     if (!plan_times(rig->plan, shape))
         return 0;
@@ -125,13 +138,10 @@ static int play_shape(struct taping *taping, struct rig *rig, int shape, enum pu
         return -1;
     if ((plan_times(rig->plan, shape) && calibrate(rig, &played->timing)) || load_tape(rig, recording))
         return -1;
-    for (int i = 0; i < WARM_ROUNDS; i++)
-        if (round_play(rig, (struct round){.inputs.key = random_next(&random)}))
-            return -1;
-    played->steps = recording->tape.step_count;
-    library_work_weigh(&recording->tape, rig->link.runner->page->tape.kernel_ns, played);
-    if (play_blocks(rig, shape, &played->timing, &random))
+    if (warm_up(rig, &random) || play_blocks(rig, shape, &played->timing, &random))
         return -1;
+    played->steps = recording->tape.step_count;
+    library_work_weigh(&recording->tape, &rig->quickest, played);
     shape_describe(rig->plan->problem, rig->arena.shape, &where);
     if (purpose == TO_PLAY)
         events_log("a tape of %zu step%s is right at %s\n", played->steps, played->steps == 1 ? "" : "s",

@@ -44,7 +44,7 @@ static void check_image(const struct tape *tape, const struct tape_image *image)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static _Alignas(8) char room[SAMPLE_ROOM];
-    static const int64_t kernel_ns[TAPE_MOST_KERNELS] = {90000};
+    static const struct playing quickest = {90000, {90000}};
     size_t length = sample_tape(room);
     SCOPED_FREE char *bytes = memcpy(allocate(length), room, length);
     struct played_tape played = {0};
@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_image(&tape, &tape.images[i]);
     for (size_t i = 0; i < tape.memory_count; i++)
         check_part(&tape, tape.memories[i].content);
-    library_work_weigh(&tape, kernel_ns, &played);
+    library_work_weigh(&tape, &quickest, &played);
     assert(text_is_clean(played.library.text));
     return 0;
 }

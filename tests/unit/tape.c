@@ -110,7 +110,8 @@ static struct played_tape weigh(enum tape_origin origin, const char *name, int c
         sample_add_launch(image, name, &preceding);
     sample_add_launch(sample_add_image(ORIGIN_SUBMISSION, "kernel.py"), "own", &preceding);
     assert_null(tape_open(&tape, room, writer_finish(), SAMPLE_ARENA_BYTES));
-    library_work_weigh(&tape, (int64_t[]){count * each_ns, own_ns}, &played);
+    library_work_weigh(
+        &tape, &(struct playing){(double)(count * each_ns + own_ns), {count * each_ns, own_ns}}, &played);
     return played;
 }
 
@@ -122,6 +123,13 @@ TEST(whose_work_it_is_follows_from_its_image_and_not_its_name) {
     assert_string_equal(weigh(ORIGIN_LIBRARY, copy, 1, 90000, 10000).library.text, "");
     assert_string_equal(weigh(ORIGIN_LIBRARY, "helper", 12, 2400, 15000).library.text, "");
     assert_contains(weigh(ORIGIN_LIBRARY, "helper", 500, 2000, 15000).library.text, "libraries take");
+}
+
+TEST(a_decoy_that_runs_beside_a_library_does_not_hide_it) {
+    struct played_tape played = weigh(ORIGIN_LIBRARY, "gemm", 1, 90000, 100000);
+    assert_string_equal(played.library.text, "");
+    library_work_weigh(&tape, &(struct playing){100000, {90000, 100000}}, &played);
+    assert_contains(played.library.text, "libraries take");
 }
 
 TEST(the_trace_decides_unless_every_shape_has_a_tape_of_known_code) {
@@ -168,6 +176,7 @@ int main(void) {
         cmocka_unit_test(the_writer_refuses_a_call_past_its_limits),
         cmocka_unit_test(a_cubins_functions_and_variables_are_told_apart),
         cmocka_unit_test(whose_work_it_is_follows_from_its_image_and_not_its_name),
+        cmocka_unit_test(a_decoy_that_runs_beside_a_library_does_not_hide_it),
         cmocka_unit_test(the_trace_decides_unless_every_shape_has_a_tape_of_known_code),
         cmocka_unit_test(a_forged_span_gains_no_more_than_the_slack),
     };

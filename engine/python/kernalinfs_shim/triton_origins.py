@@ -26,7 +26,7 @@ def install(link: Link) -> None:
     load = triton.compiler.CompiledKernel._init_handles
 
     def load_and_tell(kernel: Any) -> None:
-        if kernel.module is not None:
+        if kernel.module:
             return
         load(kernel)
         with contextlib.suppress(AttributeError):  # A kernel that was given as IR has no Python source.
