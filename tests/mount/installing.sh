@@ -13,7 +13,7 @@ make_in() {
 make_clone() {
     mkdir -p "$1/${build##*/}" "$1/engine/template"
     (cd "$root" && cp -a Makefile README.md cli docs engine fs mount-examples packaging problems "$1")
-    cp "$build"/kernalinfs{,-warden,-runner,-runner.so} "$1/${build##*/}"
+    cp "$build"/kernalinfs{,-warden,-runner,-runner.so,-player} "$1/${build##*/}"
     cp -r "$root/tests/problems/tally" "$1/problems"
     touch "$1/engine/template/added"
     chmod -R go= "$1"
