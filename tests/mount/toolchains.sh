@@ -105,6 +105,30 @@ test_cute_dsl_is_built_apart_and_kept_and_an_error_names_its_line() {
     expect "$(cat mnt/tally/verdict)" "compile-error: build: k.py:$(grep -n Float32.inf k.py | cut -d: -f1): *nobody*"
 }
 
+# Likewise.
+test_cutile_compiles_in_the_rehearsal_alone_and_an_error_names_its_line() {
+    require_package cuda.tile
+    {
+        sed '/^def solve/,$d' "$root/problems/softmax/examples/languages/cu_tile.py"
+        cat <<'END'
+import io
+from cuda.tile import _compile, compilation
+compile_cubin = _compile.compile_cubin
+_compile.compile_cubin = lambda *given, **named: print("compiled with the device held") or compile_cubin(*given, **named)
+matrix = compilation.ArrayConstraint(ct.float32, 2, index_dtype=ct.int32, stride_lower_bound_incl=0, alias_groups=(),
+                                     may_alias_internally=False)
+signature = compilation.KernelSignature([matrix, matrix], compilation.CallingConvention.cutile_python_v1())
+compilation.export_kernel(softmax_rows, [signature], io.BytesIO(), gpu_code="sm_90", output_format="cubin")
+END
+        cat "$root/tests/problems/tally/starter/kernel.py"
+    } >k.py
+    evaluate tally k.py --mode benchmark --python "$python" >log || cat log
+    expect "$(cat log) $(grep -c 'device held' log)" "*rehearsal: done*verdict: pass* 0"
+    sed -i 's/-math.inf/nobody/' k.py
+    expect "$(evaluate tally k.py --mode benchmark --python "$python")" \
+        "*verdict: compile-error: build: k.py:$(grep -n nobody k.py | cut -d: -f1): *nobody*"
+}
+
 test_an_extension_links_what_it_does_in_a_shell() {
     local in_a_shell
     require_nvidia
@@ -142,6 +166,10 @@ test_the_tilelang_example() {
 
 test_the_helion_example() {
     has_a_device_time helion softmax "$root/problems/softmax/examples/languages/helion_tiles.py"
+}
+
+test_the_cutile_example() {
+    has_a_device_time cuda.tile softmax "$root/problems/softmax/examples/languages/cu_tile.py"
 }
 
 test_the_gluon_example() {

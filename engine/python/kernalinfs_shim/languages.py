@@ -43,5 +43,7 @@ LANGUAGES = (
         cache="TILELANG_CACHE_DIR",
         environment=("TILELANG_PRINT_ON_COMPILATION=0", "TILELANG_AUTO_TUNING_DISABLE_CACHE=1"),
     ),
-    Language("cuTile", "cuda_tile", errors=("TileError",)),
+    Language(
+        "cuTile", "cuda_tile", errors=("TileError",), compilers=("cuda.tile._compile",), cache="CUDA_TILE_CACHE_DIR"
+    ),
 )
