@@ -3,14 +3,20 @@
 #include "engine/build/interpreter.h"
 #include "engine/conclude/report.h"
 #include "engine/job/events.h"
+#include "engine/job/phases.h"
 #include "engine/job/result.h"
 #include "engine/job/source.h"
 #include "engine/measure/clock.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <sys/file.h>
 #include <time.h>
 
 enum { LONGEST_KEPT_S = 24 * 60 * 60 };
+#define PATIENCE (300 * SECOND) // with a job that is timing the same baseline, since it may be suspended
+#define LOOK (10 * MILLISECOND)
 // By how much a control may move, as a factor. A CPU is shared with the whole host, so its own vary more.
 #define GPU_DRIFT 1.15
 #define CPU_DRIFT 1.5
@@ -61,6 +67,25 @@ static cJSON *time_baseline(struct attempt *first) {
     return result;
 }
 
+// Answers to one problem often come together, and each would find no times yet. So only the job that holds
+// this lock times the baseline. The others give up the device until it has.
+static int await_turn(struct attempt *attempt, const char *kept) {
+    SCOPED_FREE char *path = format("%s.lock", kept);
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+        return fd;
+    events_log("another job is timing the baseline\n");
+    measure_tear_down(&attempt->rig);
+    lock_release(&attempt->build.target->lock);
+    struct error stopped;
+    enum phase outer = phases_enter(PHASE_WAIT);
+    int64_t deadline = now_ns() + PATIENCE;
+    while (flock(fd, LOCK_EX | LOCK_NB) && now_ns() < deadline && !events_keep_alive(&stopped))
+        sleep_ns(LOOK);
+    phases_enter(outer);
+    return fd;
+}
+
 // A baseline that fails is not kept, since the cause may pass.
 void baseline_compare(struct attempt *attempt, cJSON *result) {
     const struct hardware *hardware = attempt->rig.hardware;
@@ -71,10 +96,11 @@ void baseline_compare(struct attempt *attempt, cJSON *result) {
         !plan_is_timed(&attempt->plan) || attempt->plan.job->mode == MODE_PROFILE)
         return;
     SCOPED_FREE char *path = kept_path(attempt);
-    SCOPED_JSON cJSON *kept = json_load(path);
     clock_ask_for_quiet(&attempt->rig, true);
     bool controlled = !hardware_time_controls(hardware, &controls, &error);
     clock_ask_for_quiet(&attempt->rig, false);
+    SCOPED_FD int turn = await_turn(attempt, path);
+    SCOPED_JSON cJSON *kept = json_load(path);
     if (controlled && still_holds(kept, controls, hardware->kind->gpu)) {
         events_log("the baseline's times are those of an earlier job\n");
         report_add_baseline(result, files->child->string, json_get(kept, "result"));

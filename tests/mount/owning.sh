@@ -49,6 +49,20 @@ baseline_is_reused() {
     [[ $(evaluate tally "$(starter tally)" --baseline "$1" --mode benchmark) == *"those of an earlier job"*"speedup: "* ]]
 }
 
+# The test stands in for a job that is timing the baseline, and that leaves its times in the file $1.
+baseline_is_awaited() {
+    local turn
+    rm -f log
+    mv "$1" times
+    exec {turn}<"$1.lock"
+    flock "$turn"
+    evaluate tally "$(starter tally)" --baseline "base.$suffix" --mode benchmark >log &
+    eventually grep -qs "another job is timing the baseline" log
+    mv times "$1"
+    flock -u "$turn"
+    wait $! && grep -q "those of an earlier job" log
+}
+
 test_a_baseline_is_timed_once_unless_the_host_drifts() {
     local kept
     { echo '// another' && cat "$(starter tally)"; } >"base.$suffix"
@@ -56,6 +70,7 @@ test_a_baseline_is_timed_once_unless_the_host_drifts() {
     ! baseline_is_reused "base.$suffix" || fail "it was never timed"
     eventually baseline_is_reused "base.$suffix"
     kept=(cache/kernalinfs/*.baseline.json)
+    eventually baseline_is_awaited "${kept[@]}"
     sed -i 's/"sweep_ns":[^,]*/&0/' "${kept[@]}"
     ! baseline_is_reused "base.$suffix" || fail "the control was ten times slower then"
 }
