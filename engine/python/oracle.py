@@ -3,13 +3,14 @@
 import sys
 
 from kernalinfs_shim.link import Link
-from kernalinfs_shim.startup import quick_imports
+from kernalinfs_shim.startup import load_driver, quick_imports
 
 
 def main(library: str, kind: str) -> None:
     link = Link(library, kind)
     with quick_imports():
         from kernalinfs_reference.oracle import serve
+    load_driver(kind)
     serve(link, kind)
 
 

@@ -4,7 +4,7 @@ import sys
 
 from kernalinfs_shim import leftovers
 from kernalinfs_shim.link import Link
-from kernalinfs_shim.startup import quick_imports
+from kernalinfs_shim.startup import load_driver, quick_imports
 
 
 def main(library: str, kind: str) -> None:
@@ -12,6 +12,7 @@ def main(library: str, kind: str) -> None:
     link = Link(library, kind, has_arena=False)
     with quick_imports():
         from kernalinfs_shim.rehearse import rehearse
+    load_driver(kind)
     rehearse(link, kind)
 
 

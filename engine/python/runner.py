@@ -7,7 +7,7 @@ import sys
 
 from kernalinfs_shim import leftovers
 from kernalinfs_shim.link import Link
-from kernalinfs_shim.startup import quick_imports
+from kernalinfs_shim.startup import load_driver, quick_imports
 
 
 def main(library: str, kind: str) -> None:
@@ -15,6 +15,7 @@ def main(library: str, kind: str) -> None:
     link = Link(library, kind)  # ahead of PyTorch, whose cudaMalloc it replaces
     with quick_imports():
         from kernalinfs_shim.serve import serve
+    load_driver(kind)
     serve(link, kind)
 
 

@@ -1,5 +1,10 @@
-"""Expected values and their scales, from a result and the same in fp64. docs/own-problems.md has the rule."""
+"""Expected values and their scales, from a result and the same in fp64. docs/own-problems.md has the rule.
 
+On a GPU, the first use of each kind of operator loads its code, which takes up to 80 ms with the device held. So every
+reduction here is a norm, and every choice is a `where` or a `clamp`.
+"""
+
+import math
 from dataclasses import dataclass
 
 import torch
@@ -15,6 +20,15 @@ CHUNK = 1 << 24
 
 def finite(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.double().nan_to_num(0, 0, 0)
+
+
+def norm(tensor: torch.Tensor, order: float, dim: int | None = None) -> torch.Tensor:
+    result: torch.Tensor = torch.linalg.vector_norm(tensor.double(), order, dim, keepdim=dim is not None)
+    return result
+
+
+def count(mask: torch.Tensor) -> int:
+    return int(norm(mask, 1))
 
 
 @dataclass
@@ -45,26 +59,28 @@ class Tolerance:
         item = value.shape[-1]
         whole = (own, own if exact is None else exact, value, scale)
         chunks = list(zip(*(part.reshape(-1, item).split(max(1, CHUNK // item)) for part in whole), strict=True))
-        norms = [finite(true).norm(dim=1, keepdim=True) / item**0.5 for _, true, _, _ in chunks]
-        floor = POOLED_SHARE * float(torch.cat(norms).square().mean().sqrt())
+        lengths = [norm(finite(true), 2, dim=1) for _, true, _, _ in chunks]
+        floor = POOLED_SHARE * math.hypot(*(float(norm(rows, 2)) for rows in lengths)) / own.numel() ** 0.5
         if own.is_floating_point():
             floor = max(floor, torch.finfo(own.dtype).tiny, 1e-30)
         if exact is not None and not self.fixed:
-            errors = sum(float(finite(got.double() - true).abs().sum()) for got, true, _, _ in chunks)
+            errors = sum(float(norm(finite(got.double() - true), 1)) for got, true, _, _ in chunks)
             self.noise = max(self.noise, errors / own.numel())
         floor = max(floor, NOISE_SHARE * self.noise)
         unchecked = nans = 0
-        for (got, true, values, scales), norm in zip(chunks, norms, strict=True):
+        for (got, true, values, scales), rows in zip(chunks, lengths, strict=True):
             values.copy_(true)
-            scales.copy_(torch.maximum(finite(values).abs(), norm).clamp(min=floor))
+            scales.copy_(finite(values).abs().clamp(min=(rows / item**0.5).clamp(min=floor)))
             loose = values.isnan() if exact is None else self.learn(got, values, scales)
+            if not (loose_count := count(loose)):
+                continue
             scales.masked_fill_(loose, ANY)
-            unchecked += int(loose.sum())
-            if demands_nan and loose.any():
+            unchecked += loose_count
+            if demands_nan:
                 self.jumps = True
                 demanded = values.isnan() & got.float().isnan()
                 scales.masked_fill_(demanded, NAN)
-                nans += int(demanded.sum())
+                nans += count(demanded)
         for _, _, _, scales in chunks if self.widening > 1 else []:
             scales.copy_(torch.where(scales < 0, scales, scales * self.widening))
         self.unchecked, self.nans = (unchecked - nans) / own.numel(), nans / own.numel()
@@ -73,11 +89,12 @@ class Tolerance:
         """Returns where the reference itself has no one answer."""
         error = torch.where(got.float() == value, 0, (got.float() - value).abs() / scale)
         loose = ~(error <= (JUMP if self.worst else 0))
-        self.jumps |= bool(loose.any())
-        error.masked_fill_(loose, 0)
+        self.jumps |= count(loose) > 0
         if not self.fixed:
-            rms = float(error.square().mean(dim=1).max().sqrt()) / (1 + 4 / error.shape[1] ** 0.5)
-            self.widening = max(self.widening, MARGIN * float(error.max()) / self.worst, MARGIN * rms / self.rms)
+            error = torch.where(loose, 0, error)
+            worst = float(norm(error, math.inf))
+            rms = float(norm(norm(error, 2, dim=1), math.inf)) / (error.shape[1] ** 0.5 + 4)
+            self.widening = max(self.widening, MARGIN * worst / self.worst, MARGIN * rms / self.rms)
         return loose
 
     def accepts(self, answer: torch.Tensor, value: torch.Tensor, scale: torch.Tensor) -> bool:

@@ -21,6 +21,9 @@ def warm_triton(kind: str) -> ModuleType | None:
         with contextlib.suppress(Exception):
             importlib.import_module("triton.backends.nvidia.driver").CudaUtils()  # which it compiles
     triton_builds.install()
+    if kind == "cuda":
+        with contextlib.suppress(Exception):
+            importlib.import_module("triton.experimental.gluon")  # as the first launch of any kernel would
     return autotuning
 
 

@@ -81,7 +81,8 @@ class Reference:
     def decoy(self, tensor: Tensor, dims: Dims) -> torch.Tensor:
         shape = tensor.shape(dims)
         if tensor.dtype.is_floating_point:
-            return torch.randn(shape, dtype=torch.bfloat16).mul_(0.1).to(tensor.dtype)
+            drawn_as = tensor.dtype if tensor.dtype.itemsize > 1 else torch.bfloat16
+            return torch.empty(shape, dtype=drawn_as).normal_(0, 0.1).to(tensor.dtype)
         ends = self.problem.python.get("decoys", {}).get(tensor.name, ["0", "0"])
         first, last = (self.problem.evaluate(end, dims) for end in ends)
         return torch.linspace(first, last, shape.numel(), dtype=torch.float64).round().to(tensor.dtype).view(shape)
