@@ -81,16 +81,13 @@ bench_public() {
     tapes_of "public solutions" "${saved[@]}"
     [[ -n ${HARNESS:-} ]] || return 0
     read -ra files <<<"$COMPARED"
-    save_public "${files[@]}"
-    await_public
     began=$EPOCHREALTIME
     for file in "${files[@]}"; do
         SECONDS=0
         echo "$file: $($HARNESS "${file%/*}" "$PUBLIC/$file" | xargs) in $SECONDS s"
     done
-    awk -v count=${#files[@]} -v took="$took" -v ours="$ours" "BEGIN {theirs = $EPOCHREALTIME - $began"'
-        printf "the other harness took %.1f s for those %d, against %.1f s here: %.1f times\n", theirs, count, took, theirs / took
-        printf "it does %.0f jobs an hour, and the full queue %.1f times as many\n", 3600 * count / theirs, ours * theirs / 3600 / count}'
+    awk -v ours="$ours" "BEGIN {theirs = 3600 * ${#files[@]} / ($EPOCHREALTIME - $began)"'
+        printf "the other harness does %.0f jobs an hour, and the full queue %.1f times as many\n", theirs, ours / theirs}'
 }
 
 # scores_of COUNT: the median score of the fast softmax. The root takes turns with the views, and never has a best to beat.
