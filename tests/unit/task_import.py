@@ -5,14 +5,15 @@ import unittest
 from pathlib import Path
 
 from kernalinfs_suites.gpu_mode import precision_of, translate
+from kernalinfs_suites.translation import Refusal
 
 BRANCH = 'def main():\n    if mode == "leaderboard":\n        {}\n'
 
 
-def imported(evaluator, benchmarks):
+def imported(evaluator, benchmarks, reference="def generate_input(n, seed): pass"):
     files = [{"name": "eval.py", "source": "shared.py"}]
     Path("task.yml").write_text(json.dumps({"lang": "py", "files": files, "benchmarks": benchmarks}))
-    Path("reference.py").write_text("")
+    Path("reference.py").write_text(reference)
     Path("shared.py").write_text(evaluator)
     return translate(Path()).settings
 
@@ -40,6 +41,11 @@ class Import(unittest.TestCase):
     def test_the_evaluator_says_which_cases_are_ranked(self):
         self.assertTrue(imported(BRANCH.format("time(tests[-1])"), [{"n": 1}])["ranks_last_case"])
         self.assertNotIn("ranks_last_case", imported(BRANCH.format("for test in tests: time(test)"), [{"n": 1}]))
+
+    def test_a_task_of_another_form_is_refused(self):
+        self.assertRaisesRegex(
+            Refusal, "has no generate_input", imported, "", [{"n": 1}], "def generate_inputs(): pass"
+        )
 
     def test_every_benchmark_stays_a_case(self):
         listed = imported("", [{"n": n, "seed": 1} for n in range(10)])["gpu"]

@@ -20,4 +20,6 @@ def explain(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename == FILE:
         return f"{FILE}:{error.lineno}: {error.msg}"
     lines = [f":{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE]
-    return f"{FILE}{''.join(lines[-1:])}: {type(error).__name__}: {' '.join(str(error).split())[:400]}"
+    said = " ".join(str(error).split())
+    about_fp4 = "PyTorch cannot compute in fp4 on the CPU, where a problem is described: " * ("Float4_e2m1" in said)
+    return f"{FILE}{''.join(lines[-1:])}: {about_fp4}{type(error).__name__}: {said[:400]}"

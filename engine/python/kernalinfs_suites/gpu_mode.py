@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,8 @@ def translate(folder: Path) -> Translation:
         raise Refusal("task.yml: only a task in Python can be imported")
     sources = {file["name"]: file["source"] for file in task.get("files", [])}
     source = read_text(folder / sources.get("reference.py", "reference.py"))
+    if not re.search(r"\bgenerate_input\b", source):
+        raise Refusal("reference.py: it has no generate_input, so only the task's own evaluator knows how to call it")
     scored = (cases(task, "benchmarks") or cases(task, "tests"))[-MOST_SCORED:]
     hidden = [case for case in cases(task, "tests", "benchmarks") if case not in scored][:MOST_HIDDEN]
     settings: dict[str, Any] = {"gpu": {"shapes": scored, "hidden": hidden}}
