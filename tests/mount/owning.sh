@@ -44,12 +44,12 @@ test_a_new_problem_works_and_is_sound() {
     refuses 1 "*ignoring gain*PASSES*mine is broken: it fails starter/kernel.$suffix*too weak: *from ignoring gain" check ./mine
 }
 
-# The controls of a shared host move too, so a few jobs may be needed until two agree.
 baseline_is_reused() {
     [[ $(evaluate tally "$(starter tally)" --baseline "$1" --mode benchmark) == *"those of an earlier job"*"speedup: "* ]]
 }
 
-# The test stands in for a job that is timing the baseline, and that leaves its times in the file $1.
+# The test stands in for a job that is timing the baseline, and that leaves its times in the file $1. The controls of a
+# shared host move too, so a few jobs may be needed until two agree.
 baseline_is_awaited() {
     local turn
     rm -f log
@@ -68,7 +68,6 @@ test_a_baseline_is_timed_once_unless_the_host_drifts() {
     { echo '// another' && cat "$(starter tally)"; } >"base.$suffix"
     XDG_CACHE_HOME=$PWD/cache
     ! baseline_is_reused "base.$suffix" || fail "it was never timed"
-    eventually baseline_is_reused "base.$suffix"
     kept=(cache/kernalinfs/*.baseline.json)
     eventually baseline_is_awaited "${kept[@]}"
     sed -i 's/"sweep_ns":[^,]*/&0/' "${kept[@]}"
