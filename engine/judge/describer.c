@@ -3,6 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/process.h"
 #include "engine/build/interpreter.h"
+#include "engine/device/cores.h"
 #include "engine/job/events.h"
 #include "engine/problem/derivation.h"
 #include "engine/sandbox/choice.h"
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 #define DATA_INSIDE "/problem-data"
-// derive.py gives up a little sooner, and names the line, unless the reference has stopped it from doing so.
+// derive.py gives up a little sooner and names the line, unless the reference sleeps or prevents that.
 enum { PATIENCE_S = 320 };
 
 static bool has_order(void) {
@@ -32,12 +33,12 @@ static const char *last_line(struct text *output) {
 static int await_answer(struct sandbox *sandbox, const struct settings *settings, struct error *error) {
     struct warden_report report = {WARDEN_SILENT, 0};
     SCOPED_TEXT end = {0};
-    while (report.news == WARDEN_SILENT && !has_order())
+    // On a busy host, a second counts only by the share of a core that the reference can have had.
+    for (double spent_s = 0; report.news == WARDEN_SILENT && spent_s < PATIENCE_S;) {
         if (sandbox_await(sandbox, now_ns() + SECOND, &report, error))
             return -1;
-    if (report.news == WARDEN_SILENT &&
-        sandbox_await(sandbox, now_ns() + PATIENCE_S * SECOND, &report, error))
-        return -1;
+        spent_s += has_order() ? cores_share() : 0;
+    }
     if (report.news == WARDEN_EXITED && report.value == 0)
         return 0;
     if (report.news == WARDEN_SILENT)

@@ -28,7 +28,7 @@ class TookTooLong(BaseException):
 
 
 def give_up(*_signal: object) -> NoReturn:
-    raise TookTooLong(f"it was not described within {PATIENCE_S} s")
+    raise TookTooLong(f"it was not described within {PATIENCE_S} s of processor time")
 
 
 def derive(source: str, given: Any, cases: list[dict[str, Any]]) -> dict[str, Any]:
@@ -57,12 +57,11 @@ def main() -> None:
     answer_path = os.path.abspath(sys.argv[3])
     os.environ.update(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES="", OMP_NUM_THREADS="1")
     os.environ.update(THP_MEM_ALLOC_ENABLE="1")  # With small pages, half of the time can go to page faults.
-    os.nice(10)
     most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2  # so that a vast shape fails, and not the host
     resource.setrlimit(resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     stand_by(int(sys.argv[1]))
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(PATIENCE_S)
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, PATIENCE_S)  # Time spent waiting for a core is not the reference's fault.
     with open(int(sys.argv[2]), errors="replace") as file:
         order = json.load(file)
     del sys.argv[1:]  # A reference may parse its arguments.

@@ -62,6 +62,18 @@ END
     refuses 2 "*what was derived from it is refused: it has no 'derived'" evaluate ./own/forger "$(starter tally)" --python "$python"
 }
 
+# The reference shortens the limit for itself, and then sleeps through it.
+test_the_limit_on_describing_is_one_of_processor_time() {
+    require_torch
+    reference own/endless <<END
+import signal, time
+assert 200 < signal.setitimer(signal.ITIMER_PROF, 0.1)[0] <= 300 and not signal.alarm(0)
+time.sleep(0.2)
+while True: pass
+END
+    refuses 2 "*reference.py:4: *not described within 300 s of processor time" evaluate ./own/endless "$(starter tally)" --python "$python"
+}
+
 test_a_reference_is_described_in_the_sandbox_and_remembered() {
     require_torch
     echo private >private
