@@ -92,6 +92,7 @@ for arguments, wanted in [
     (("x + 1", "torch.rand(n, generator=torch.Generator().manual_seed(0))"), "leave the seed to the judge"),
     (("x * float('nan')",), "is NaN"),
     (("x.sum(5)",), "reference.py:7: IndexError"),
+    (("x + torch.empty(int(x.sum() > 0) << 60)[0]",), "more of the host's memory"),
     (("x.cfloat()",), "it returns torch.complex64"),
     (("x + 1", "torch.rand(n)", "pass", {"gpu": {"shapes": [{"m": 3}]}}), "no size named 'm'; it has n"),
 ]:

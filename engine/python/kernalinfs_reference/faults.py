@@ -4,6 +4,11 @@ import traceback
 
 FILE = "reference.py"  # as kernalinfs_shim.program compiles it
 Path = tuple[str | int, ...]
+# Plain words for those of PyTorch's errors that are no mistake in the reference, by a part of their text.
+CAUSES = {
+    "Float4_e2m1": "PyTorch cannot compute in fp4 on the CPU, where a problem is described: ",
+    "DefaultCPUAllocator": "its tensors need more of the host's memory than it may take: ",
+}
 
 
 class Fault(Exception):
@@ -21,5 +26,5 @@ def explain(error: BaseException) -> str:
         return f"{FILE}:{error.lineno}: {error.msg}"
     lines = [f":{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE]
     said = " ".join(str(error).split())
-    about_fp4 = "PyTorch cannot compute in fp4 on the CPU, where a problem is described: " * ("Float4_e2m1" in said)
-    return f"{FILE}{''.join(lines[-1:])}: {about_fp4}{type(error).__name__}: {said[:400]}"
+    cause = next((words for sign, words in CAUSES.items() if sign in said), "")
+    return f"{FILE}{''.join(lines[-1:])}: {cause}{type(error).__name__}: {said[:400]}"
