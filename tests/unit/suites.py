@@ -226,6 +226,11 @@ class Definitions(InFolder):
             damage()
             self.assertIn(cause, imported("op")["pick-rows"])
 
+    def test_inputs_reach_the_reference_by_name_only_if_it_has_all_their_names(self):
+        for reference in ("def run(b, a): return a - b", "def run(b, c): return b - c"):
+            problem = instance(operator({"a": tensor(), "b": tensor()}, reference=reference))
+            self.assertEqual(problem.operator(5, 3), 2, reference)
+
     def test_each_suite_draws_in_its_own_way(self):
         inputs = {name: tensor() for name in ("q_norm_weight", "up_proj", "rstd", "attention_mask", "cos", "A_log")}
         inputs |= {"x": tensor("float8_e4m3fn"), "packed": tensor("float4_e2m1"), "ids": tensor("int16")}

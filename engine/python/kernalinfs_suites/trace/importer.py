@@ -111,6 +111,8 @@ def translate(path: Path) -> Translation:
     blobs = Blobs(source or path)
     listed = workloads.read(source, definition, blobs) if source else make_up_workloads(path, definition)
     notes = [] if source else ["it has no workloads, so some were made up"]
+    if definition.has_two_orders():
+        notes.append("its reference lists the inputs in another order, so they are matched to it by name")
     if len(listed) > MOST_SHAPES:
         notes.append(f"{MOST_SHAPES} of its {len(listed)} workloads were taken, at even steps through the file")
         listed = [listed[step * (len(listed) - 1) // (MOST_SHAPES - 1)] for step in range(MOST_SHAPES)]

@@ -66,7 +66,8 @@ def get_inputs_code(definition: Definition, workloads: list[Workload], constrain
 
 def run_code(definition: Definition) -> str:
     names = ", ".join(tensor.name for tensor in definition.inputs)
-    return f"def run({names}):\n    return _outputs(_definition_run({names}), _OUTPUT_TYPES, [{names}])"
+    passed = ", ".join(definition.parameters) if definition.has_two_orders() else names
+    return f"def run({names}):\n    return _outputs(_definition_run({passed}), _OUTPUT_TYPES, [{names}])"
 
 
 def write(definition: Definition, workloads: list[Workload], constraints: list[str]) -> str:
