@@ -3,7 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/process.h"
 #include "engine/build/interpreter.h"
-#include "engine/device/cores.h"
+#include "engine/build/meter.h"
 #include "engine/job/events.h"
 #include "engine/problem/derivation.h"
 #include "engine/sandbox/choice.h"
@@ -33,11 +33,12 @@ static const char *last_line(struct text *output) {
 static int await_answer(struct sandbox *sandbox, const struct settings *settings, struct error *error) {
     struct warden_report report = {WARDEN_SILENT, 0};
     SCOPED_TEXT end = {0};
-    // On a busy host, a second counts only by the share of a core that the reference can have had.
-    for (double spent_s = 0; report.news == WARDEN_SILENT && spent_s < PATIENCE_S;) {
+    // Once there is an order, its time counts as a compiler's does, and so for less on a busy host.
+    struct meter meter = {.read_at = now_ns()};
+    while (report.news == WARDEN_SILENT && meter.compiling_s < PATIENCE_S) {
         if (sandbox_await(sandbox, now_ns() + SECOND, &report, error))
             return -1;
-        spent_s += has_order() ? cores_share() : 0;
+        meter_read(&meter, has_order());
     }
     if (report.news == WARDEN_EXITED && report.value == 0)
         return 0;
