@@ -76,8 +76,8 @@ class Tolerance:
                 continue
             scales.masked_fill_(loose, ANY)
             unchecked += loose_count
+            self.jumps |= demands_nan or exact is not None
             if demands_nan:
-                self.jumps = True
                 demanded = values.isnan() & got.float().isnan()
                 scales.masked_fill_(demanded, NAN)
                 nans += count(demanded)
@@ -89,7 +89,6 @@ class Tolerance:
         """Returns where the reference itself has no one answer."""
         error = torch.where(got.float() == value, 0, (got.float() - value).abs() / scale)
         loose = ~(error <= (JUMP if self.worst else 0))
-        self.jumps |= count(loose) > 0
         if not self.fixed:
             error = torch.where(loose, 0, error)
             worst = float(norm(error, math.inf))
